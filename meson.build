@@ -1,0 +1,43 @@
+project('millrace', 'c', 'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: ['c_std=gnu11', 'cpp_std=c++17', 'warning_level=2', 'werror=true'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DMILLRACE_VERSION="@0@"'.format(meson.project_version()),
+  '-Wshadow',
+  '-Wvla',
+  '-Wmissing-prototypes',
+  '-Wno-missing-field-initializers',
+  '-Wno-unused-parameter', # Callbacks share one signature.
+  language: 'c',
+)
+
+includes = include_directories('src', '.')
+dependencies = [dependency('threads'), cc.find_library('m')]
+sources = []
+
+# A folder may include only those before it; `./dev lint` checks that against this list.
+layers = [
+  'base', 'vector', 'sql', 'expr', 'state', 'runtime', 'operators', 'formats', 'connectors',
+  'catalog', 'plan', 'engine', 'cli',
+]
+foreach layer : layers
+  subdir('src' / layer)
+endforeach
+
+core = declare_dependency(
+  link_with: static_library('core', sources, include_directories: includes, dependencies: dependencies),
+  include_directories: includes,
+  dependencies: dependencies,
+)
+
+if import('fs').exists('src/cli/main.c')
+  executable('millrace', 'src/cli/main.c', dependencies: core, install: true)
+endif
+
+subdir('tests/unit')

@@ -1,0 +1,49 @@
+// byte_reader.h: the one way to read bytes that we do not trust, such as binlog events and
+// checkpoints. Every read is checked against the end of the input.
+#pragma once
+
+#include "base/str.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored formats assume little-endian");
+
+typedef struct {
+    Str input;
+    size_t offset;
+} ByteReader;
+
+static inline size_t byte_reader_left(const ByteReader *reader) {
+    return reader->input.len - reader->offset;
+}
+
+MUST_USE static inline bool byte_reader_take(ByteReader *reader, size_t len, Str *out, Error *err) {
+    if (len > byte_reader_left(reader))
+        return FAIL(err, "truncated %zu-byte field at offset %zu", len, reader->offset);
+    *out = str_slice(reader->input, reader->offset, reader->offset + len);
+    reader->offset += len;
+    return true;
+}
+
+MUST_USE static inline bool byte_reader_skip(ByteReader *reader, size_t len, Error *err) {
+    Str skipped;
+    return byte_reader_take(reader, len, &skipped, err);
+}
+
+// An unsigned little-endian integer of 1 to 8 bytes.
+MUST_USE static inline bool byte_reader_le(ByteReader *reader, size_t size, uint64_t *out,
+                                           Error *err) {
+    Str bytes;
+    TRY(byte_reader_take(reader, size, &bytes, err));
+    *out = 0;
+    memcpy(out, bytes.data, size);
+    return true;
+}
+
+MUST_USE static inline bool byte_reader_be(ByteReader *reader, size_t size, uint64_t *out,
+                                           Error *err) {
+    TRY(byte_reader_le(reader, size, out, err));
+    *out = __builtin_bswap64(*out) >> (64 - 8 * size);
+    return true;
+}
+
+MUST_USE bool byte_reader_varint(ByteReader *reader, uint64_t *out, Error *err);
+MUST_USE bool byte_reader_sized(ByteReader *reader, Str *out, Error *err);

@@ -1,0 +1,185 @@
+#include "base/hash_map.h"
+
+#include <stdalign.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { MIN_SLOTS = 16 };
+
+// The hash is repeated here so that a probe touches no entry but the one it wants.
+typedef struct {
+    uint64_t hash;
+    MapEntry *entry; // NULL in an empty slot.
+} Slot;
+
+struct HashMap {
+    Slot *slots;
+    size_t mask; // The number of slots, a power of two, less one.
+    size_t count;
+    size_t entry_bytes;
+};
+
+uint64_t hash_bytes(Str bytes) {
+    return XXH3_64bits(bytes.data, bytes.len);
+}
+
+// A value starts out in its entry's own allocation, after the key, and moves out if it grows.
+static size_t value_offset(size_t key_size) {
+    size_t alignment = alignof(max_align_t);
+    return (sizeof(MapEntry) + key_size + alignment - 1) / alignment * alignment;
+}
+
+static bool value_is_inline(const MapEntry *entry) {
+    return entry->value == (const char *)entry + value_offset(entry->key_size);
+}
+
+static void entry_free(HashMap *map, MapEntry *entry) {
+    map->entry_bytes -= value_offset(entry->key_size) + entry->value_capacity;
+    if (!value_is_inline(entry))
+        free(entry->value);
+    free(entry);
+}
+
+HashMap *hash_map_new(void) {
+    HashMap *map = memory_alloc(sizeof *map);
+    map->slots = memory_alloc(MIN_SLOTS * sizeof(Slot));
+    map->mask = MIN_SLOTS - 1;
+    return map;
+}
+
+void hash_map_clear(HashMap *map) {
+    for (size_t slot = 0; map->count > 0; slot++) {
+        if (map->slots[slot].entry) {
+            entry_free(map, map->slots[slot].entry);
+            map->slots[slot].entry = NULL;
+            map->count--;
+        }
+    }
+}
+
+void hash_map_free(HashMap **map) {
+    if (!*map)
+        return;
+    hash_map_clear(*map);
+    free((*map)->slots);
+    free(*map);
+    *map = NULL;
+}
+
+size_t hash_map_count(const HashMap *map) {
+    return map->count;
+}
+
+size_t hash_map_size(const HashMap *map) {
+    return map->entry_bytes + (map->mask + 1) * sizeof(Slot);
+}
+
+void hash_map_prefetch(const HashMap *map, uint64_t hash) {
+    __builtin_prefetch(&map->slots[hash & map->mask]);
+}
+
+// The slot that holds the key, or the empty one where it would go.
+static Slot *probe(const HashMap *map, Str key, uint64_t hash) {
+    for (size_t at = hash & map->mask;; at = (at + 1) & map->mask) {
+        Slot *slot = &map->slots[at];
+        if (!slot->entry || (slot->hash == hash && str_equal(map_entry_key(slot->entry), key)))
+            return slot;
+    }
+}
+
+MapEntry *hash_map_find(const HashMap *map, Str key, uint64_t hash) {
+    return probe(map, key, hash)->entry;
+}
+
+static void grow(HashMap *map) {
+    Slot *old = map->slots;
+    size_t old_count = map->mask + 1;
+    map->slots = memory_alloc(old_count * 2 * sizeof(Slot));
+    map->mask = old_count * 2 - 1;
+    for (const Slot *slot = old; slot < old + old_count; slot++) {
+        if (!slot->entry)
+            continue;
+        size_t at = slot->hash & map->mask;
+        while (map->slots[at].entry)
+            at = (at + 1) & map->mask;
+        map->slots[at] = *slot;
+    }
+    free(old);
+}
+
+MapEntry *hash_map_obtain(HashMap *map, Str key, uint64_t hash, size_t value_size, bool *added) {
+    Slot *slot = probe(map, key, hash);
+    if (added)
+        *added = !slot->entry;
+    if (slot->entry)
+        return slot->entry;
+
+    ASSERT(key.len <= UINT32_MAX && value_size <= UINT32_MAX);
+    size_t offset = value_offset(key.len);
+    // Never an empty value: its address could be mistaken for that of the next allocation.
+    size_t capacity = MAX(value_size, 1);
+    MapEntry *entry = memory_resize(NULL, offset + capacity);
+    *entry = (MapEntry){.hash = hash,
+                        .value = memset((char *)entry + offset, 0, value_size),
+                        .value_size = (uint32_t)value_size,
+                        .value_capacity = (uint32_t)capacity,
+                        .key_size = (uint32_t)key.len};
+    if (key.len)
+        memcpy(entry->key, key.data, key.len);
+    *slot = (Slot){hash, entry};
+    map->entry_bytes += offset + capacity;
+    map->count++;
+    if (map->count * 3 > map->mask * 2)
+        grow(map);
+    return entry;
+}
+
+// Later slots of the run move back into the gap, so that there are no tombstones.
+void hash_map_remove(HashMap *map, MapEntry *entry) {
+    size_t gap = entry->hash & map->mask;
+    while (map->slots[gap].entry != entry)
+        gap = (gap + 1) & map->mask;
+    for (size_t at = (gap + 1) & map->mask; map->slots[at].entry; at = (at + 1) & map->mask) {
+        size_t from_home = (at - map->slots[at].hash) & map->mask;
+        if (from_home >= ((at - gap) & map->mask)) {
+            map->slots[gap] = map->slots[at];
+            gap = at;
+        }
+    }
+    map->slots[gap].entry = NULL;
+    map->count--;
+    entry_free(map, entry);
+}
+
+void hash_map_resize_value(HashMap *map, MapEntry *entry, size_t size) {
+    ASSERT(size <= UINT32_MAX);
+    if (size > entry->value_capacity) {
+        size_t grown = MIN((size_t)entry->value_capacity * 3 / 2, (size_t)UINT32_MAX);
+        size_t capacity = MAX(size, grown);
+        if (value_is_inline(entry))
+            entry->value = memcpy(memory_resize(NULL, capacity), entry->value, entry->value_size);
+        else
+            entry->value = memory_resize(entry->value, capacity);
+        map->entry_bytes += capacity - entry->value_capacity;
+        entry->value_capacity = (uint32_t)capacity;
+    }
+    if (size > entry->value_size)
+        memset((char *)entry->value + entry->value_size, 0, size - entry->value_size);
+    entry->value_size = (uint32_t)size;
+}
+
+void hash_map_set_value(HashMap *map, MapEntry *entry, Str value) {
+    hash_map_resize_value(map, entry, value.len);
+    if (value.len)
+        memcpy(entry->value, value.data, value.len);
+}
+
+MapEntry *hash_map_next(const HashMap *map, size_t *cursor) {
+    while (*cursor <= map->mask) {
+        MapEntry *entry = map->slots[(*cursor)++].entry;
+        if (entry)
+            return entry;
+    }
+    return NULL;
+}

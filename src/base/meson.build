@@ -1,0 +1,17 @@
+dependencies += [dependency('libuv'), dependency('libxxhash'), cc.find_library('unistring')]
+
+sources += files(
+  'arena.c',
+  'buffer.c',
+  'byte_reader.c',
+  'clock.c',
+  'error.c',
+  'hash_map.c',
+  'log.c',
+  'memory.c',
+  'option.c',
+  'str.c',
+  'suggest.c',
+)
+
+subdir('values')

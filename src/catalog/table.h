@@ -1,0 +1,58 @@
+// table.h: a table or a view as it was declared. It is immutable, and lives as long as its catalog
+// does, even when dropped, since a running job may point into it.
+#pragma once
+
+#include "sql/ast.h"
+
+typedef enum { COLUMN_PHYSICAL, COLUMN_COMPUTED, COLUMN_METADATA } ColumnKind;
+
+typedef struct {
+    ColumnKind kind;
+    AstName name;
+    Type type;                 // Unless computed. A column of the primary key is NOT NULL.
+    const AstExpr *expression; // COMPUTED, from the columns that are not.
+    Str metadata_key;          // METADATA
+    bool is_virtual;
+    Str comment;
+} TableColumn;
+
+typedef struct {
+    Str catalog;
+    Str database;
+} Namespace;
+
+typedef struct {
+    Namespace home;
+    AstName name;
+    bool temporary;
+    Str comment;
+
+    ARRAY(TableColumn) columns;
+    AstNames primary_key; // These two name physical columns.
+    AstNames partition_keys;
+    AstName watermark_column;
+    const AstExpr *watermark; // NULL if there is none.
+    Settings options;         // As written.
+
+    const AstQuery *query; // Set for a view, which has only this and the next two.
+    AstNames column_aliases;
+    Namespace query_namespace; // What was current when it was created.
+} CatalogTable;
+
+typedef struct Catalog Catalog;
+
+Namespace catalog_current(const Catalog *catalog);
+// Resolves a name of one to three parts from `current`. A temporary table hides a permanent one.
+MUST_USE bool catalog_find_table(const Catalog *catalog, Namespace current, const AstNames *name,
+                                 const CatalogTable **out, Error *err);
+
+// The values of ${name} in options.
+typedef struct {
+    Settings given;       // From --var. The environment is searched after them.
+    bool allow_undefined; // Gives a notice and marks the setting unresolved, instead of failing.
+} Variables;
+
+// The options for one use of a table: overridden by those of a hint, with older spellings
+// translated and variables replaced.
+MUST_USE bool table_resolve_options(Arena *arena, const CatalogTable *table, const Settings *hinted,
+                                    const Variables *variables, Settings *out, Error *err);

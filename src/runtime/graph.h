@@ -1,0 +1,50 @@
+// graph.h: a job as the planner hands it to the runtime. It lives in the plan's arena, is
+// immutable, and outlives every operator, restarts included.
+#pragma once
+
+#include "runtime/job_config.h"
+#include "vector/type.h"
+
+typedef struct OperatorClass OperatorClass;
+typedef struct Node Node;
+
+// What an edge carries.
+typedef enum {
+    CHANGELOG_APPEND,  // Only inserts.
+    CHANGELOG_RETRACT, // -U and -D repeat exactly a row that was emitted.
+    CHANGELOG_UPSERT,  // No -U. A -D carries only the key, and may name an absent row.
+} Changelog;
+
+// How a node's instances share its input.
+typedef enum {
+    DISTRIBUTION_FORWARD, // Each runs in the task of its one input.
+    DISTRIBUTION_HASH,    // By `distribution_key`, over key groups.
+    DISTRIBUTION_GATHER,  // One instance takes all.
+} Distribution;
+
+struct Node {
+    const OperatorClass *class;
+    const void *config; // The class knows its type.
+    Str name;           // For messages: `table "orders"`, `GROUP BY region`.
+    Str detail;         // For EXPLAIN: what it computes.
+    Str state_detail;   // For EXPLAIN: what it remembers.
+
+    Schema schema; // Of its output; for a sink, of its input. So too `changelog`.
+    Changelog changelog;
+    ColumnList projection; // Of a source: which of its columns make up `schema`.
+
+    ARRAY(const Node *) inputs;
+    Distribution distribution;
+    ColumnList distribution_key;
+    size_t parallelism;
+
+    uint64_t state_id;      // Names its state in checkpoints, by what that state means.
+    bool needs_whole_input; // Its state is wrong unless it has seen every row from the start.
+};
+
+typedef struct {
+    ARRAY(const Node *) sinks; // Each is the root of a tree whose leaves are sources.
+    const JobConfig *config;
+    bool bounded;
+    uint64_t fingerprint; // Of what the whole job computes.
+} Graph;

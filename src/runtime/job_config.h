@@ -1,0 +1,34 @@
+// job_config.h: what SET and -D decide about a job. The engine fills it; all below only read it.
+#pragma once
+
+#include "base/values/time_zone.h"
+
+typedef enum { RUNTIME_STREAMING, RUNTIME_BATCH } RuntimeMode;
+typedef enum { RESTART_BACKOFF, RESTART_FIXED_DELAY, RESTART_NONE } RestartStrategy;
+typedef enum { NOT_NULL_ERROR, NOT_NULL_DROP } NotNullEnforcer;
+typedef enum { LENGTH_IGNORE, LENGTH_TRIM_PAD, LENGTH_ERROR } LengthEnforcer;
+typedef enum { MATERIALIZE_AUTO, MATERIALIZE_NONE, MATERIALIZE_FORCE } UpsertMaterialize;
+
+typedef struct {
+    Str name; // Empty unless the user gave one.
+    RuntimeMode mode;
+    int64_t parallelism;
+    const TimeZone *time_zone;
+
+    Str checkpoint_dir;             // Empty if the job keeps no checkpoints.
+    int64_t checkpoint_interval_ms; // 0 is never. Without a folder, a checkpoint only flushes.
+    int64_t checkpoint_timeout_ms;
+    int64_t checkpoint_min_pause_ms;
+    bool ignore_unclaimed_state;
+
+    RestartStrategy restart_strategy;
+    int64_t restart_attempts; // These two are for RESTART_FIXED_DELAY.
+    int64_t restart_delay_ms;
+
+    int64_t state_ttl_ms; // 0 is for ever.
+    NotNullEnforcer not_null_enforcer;
+    LengthEnforcer length_enforcer;
+    UpsertMaterialize upsert_materialize;
+    bool cdc_events_duplicate;
+    bool options_hints_enabled;
+} JobConfig;

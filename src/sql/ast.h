@@ -1,0 +1,141 @@
+// ast.h: the syntax tree of expressions and queries. It lives in the parser's arena, with its
+// text unquoted and copied, and says only what was written: names are not resolved here.
+#pragma once
+
+#include "base/option.h"
+#include "vector/type.h"
+
+typedef struct AstExpr AstExpr;
+typedef struct AstQuery AstQuery;
+typedef struct AstFrom AstFrom;
+
+typedef struct {
+    Str text; // Empty where an optional name was left out.
+    Span span;
+} AstName;
+
+typedef ARRAY(AstName) AstNames; // A list of names, or the parts of one: catalog.db.table
+typedef ARRAY(AstExpr *) AstExprs;
+
+typedef enum {
+    AST_NULL,
+    AST_BOOLEAN,  // text: TRUE or FALSE. UNKNOWN is CAST(NULL AS BOOLEAN).
+    AST_NUMBER,   // text: as written, with a minus sign that stood directly before it.
+    AST_STRING,   // text
+    AST_BYTES,    // text: the bytes
+    AST_TEMPORAL, // type.id and text: DATE '...', TIME '...', TIMESTAMP '...'
+    AST_INTERVAL, // text; args: one or two AST_SYMBOLs, the singular units of `DAY TO SECOND`.
+    AST_SYMBOL,   // text: a keyword given as an argument, in upper case: YEAR, LEADING.
+    AST_COLUMN,   // names: a, t.a, a.field, t.a.field
+    AST_STAR,     // names: the qualifier of t.*, if any. In a select list and in COUNT(*).
+    AST_FIELD,    // args[0].text, where args[0] is not just names.
+    AST_CAST,     // args[0], type; text: CAST or TRY_CAST.
+    AST_CALL,     // text: the name in upper case; args. See below.
+    AST_SUBQUERY, // query
+} AstExprKind;
+
+// Operators and special forms are calls too:
+//   + - * / % || = <> < <= > >= AND OR NOT   Unary minus and plus are "-" and "+" with one
+//   argument.
+//                                            A chain of ANDs, or of ORs, is one call.
+//   "IS NULL" "IS TRUE" "IS FALSE" "IS DISTINCT FROM"      A NOT form is NOT(the plain one).
+//   IN(x, a, b...)  BETWEEN(x, low, high)  "BETWEEN SYMMETRIC"(...)  EXISTS(subquery)
+//   LIKE(x, pattern[, escape])  "SIMILAR TO"(...)  OVERLAPS(start, end, start, end)
+//   CASE(when, then, ..., else)   else is always there; `CASE x WHEN a, b` tests IN(x, a, b).
+//   ARRAY(...)  MAP(key, value, ...)  ROW(...)  ITEM(collection, index)
+//   EXTRACT(unit, x)  FLOOR(x, unit)  CEIL(x, unit)  TIMESTAMPADD(unit, n, x)
+//   TIMESTAMPDIFF(unit...) TRIM(BOTH|LEADING|TRAILING, characters, x)  SUBSTRING(x, from[, for])
+//   POSITION(needle, x[, from])  OVERLAY(x, placing, from[, for])
+//   CURRENT_TIMESTAMP() and its kin, also when written without parentheses.
+struct AstExpr {
+    AstExprKind kind;
+    Span span;
+    int depth; // Of the tree below, which the parser limits so that walks can recurse.
+    Str text;
+    AstNames names;
+    AstExprs args;
+    Type type;
+    AstQuery *query;
+    bool distinct;   // f(DISTINCT ...)
+    AstExpr *filter; // f(...) FILTER (WHERE ...)
+};
+
+// NAME, NAME(a, b) or NAME('key' = 'value', ...), inside /*+ */.
+typedef struct {
+    AstName name; // In upper case.
+    AstNames arguments;
+    Settings options;
+} AstHint;
+
+typedef ARRAY(AstHint) AstHints;
+
+typedef enum { AST_FROM_TABLE, AST_FROM_QUERY, AST_FROM_JOIN } AstFromKind;
+typedef enum { JOIN_INNER, JOIN_LEFT, JOIN_RIGHT, JOIN_FULL, JOIN_CROSS } JoinKind;
+
+struct AstFrom {
+    AstFromKind kind;
+    Span span;
+    AstName alias;
+    AstNames column_aliases;
+
+    AstNames table; // TABLE
+    AstHints hints;
+    AstExpr *as_of; // FOR SYSTEM_TIME AS OF
+
+    AstQuery *query; // QUERY
+
+    JoinKind join; // JOIN; a comma is a cross join.
+    AstFrom *left;
+    AstFrom *right;
+    AstExpr *condition;
+    AstNames using_columns;
+};
+
+typedef struct {
+    AstExpr *expr;
+    AstName alias;
+} AstSelectItem;
+
+typedef struct {
+    AstName name;
+    AstNames columns;
+    AstQuery *query;
+} AstCommonTable;
+
+typedef ARRAY(AstSelectItem) AstSelectItems;
+typedef ARRAY(AstCommonTable) AstCommonTables;
+typedef ARRAY(AstExprs) AstRows;
+typedef ARRAY(AstQuery *) AstQueries;
+
+typedef enum { AST_SELECT, AST_VALUES, AST_UNION_ALL, AST_WITH } AstQueryKind;
+
+struct AstQuery {
+    AstQueryKind kind;
+    Span span;
+
+    AstHints hints; // SELECT
+    bool distinct;
+    AstSelectItems items;
+    AstFrom *from;
+    AstExpr *where;
+    bool grouped; // Also for GROUP BY ().
+    AstExprs group_by;
+    AstExpr *having;
+
+    AstRows rows; // VALUES
+
+    AstQueries branches; // UNION ALL, flattened.
+
+    AstCommonTables common_tables; // WITH
+    AstQuery *body;
+};
+
+typedef struct {
+    Span span;
+    AstNames table;
+    AstHints hints;
+    AstNames columns;
+    AstQuery *query;
+} AstInsert;
+
+typedef ARRAY(AstInsert) AstInserts;

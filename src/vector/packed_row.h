@@ -1,0 +1,23 @@
+// packed_row.h: values as self-contained bytes, for hash keys, state, caches and logs. The layout
+// is part of the checkpoint format, and is described in packed_row.c.
+#pragma once
+
+#include "base/byte_reader.h"
+#include "vector/batch.h"
+
+void value_pack(Buffer *out, const Vector *vector, size_t row);
+// The vector must have the type that was packed. Text is copied into its arena.
+MUST_USE bool value_unpack(ByteReader *reader, Vector *vector, size_t row, Error *err);
+
+// All of a row's columns, without its kind.
+void row_pack(Buffer *out, const Batch *batch, size_t row);
+MUST_USE bool row_unpack(ByteReader *reader, Batch *batch, size_t row, Error *err);
+
+// Each row's key and its hash. Equal keys are equal bytes, whatever the width of an integer, the
+// sign of a zero or the payload of a NaN. value_unpack reads them.
+typedef struct {
+    Str *keys;
+    uint64_t *hashes;
+} PackedKeys;
+
+PackedKeys keys_pack(Arena *arena, const Batch *batch, const ColumnList *columns);

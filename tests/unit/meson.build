@@ -1,0 +1,10 @@
+unit_tests = files('check.c')
+
+foreach folder : [
+  'base', 'values', 'vector', 'sql', 'expr', 'functions', 'state', 'runtime', 'formats', 'db', 'cdc',
+  'engine',
+]
+  subdir(folder)
+endforeach
+
+executable('unit-tests', unit_tests, dependencies: core, include_directories: include_directories('.'))
