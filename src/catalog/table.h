@@ -2,19 +2,7 @@
 // does, even when dropped, since a running job may point into it.
 #pragma once
 
-#include "sql/ast.h"
-
-typedef enum { COLUMN_PHYSICAL, COLUMN_COMPUTED, COLUMN_METADATA } ColumnKind;
-
-typedef struct {
-    ColumnKind kind;
-    AstName name;
-    Type type;                 // Unless computed. A column of the primary key is NOT NULL.
-    const AstExpr *expression; // COMPUTED, from the columns that are not.
-    Str metadata_key;          // METADATA
-    bool is_virtual;
-    Str comment;
-} TableColumn;
+#include "sql/statement.h"
 
 typedef struct {
     Str catalog;
@@ -27,7 +15,7 @@ typedef struct {
     bool temporary;
     Str comment;
 
-    ARRAY(TableColumn) columns;
+    TableColumns columns; // Those of the primary key are NOT NULL.
     AstNames primary_key; // These two name physical columns.
     AstNames partition_keys;
     AstName watermark_column;

@@ -1,0 +1,15 @@
+// secrets.h: finds what may be a password in SQL text and in options, so that it is never shown
+// or stored. It goes by looks alone, and so also works on text that does not parse.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/option.h"
+
+// The offsets in `text` of all such values, in order. A ${variable} by itself is not one.
+typedef ARRAY(Span) Spans;
+Spans secrets_find(Arena *arena, Str text);
+
+bool sql_holds_secret(Str text); // Then it does not belong in a history file.
+
+// The setting's value, with ****** for all or part of it if need be.
+Str setting_shown_value(Arena *arena, const Setting *setting);
