@@ -18,9 +18,11 @@ struct Expr {
     Span span;
     size_t column;            // COLUMN
     Vector constant;          // CONSTANT: one row.
+    bool symbol;              // The constant is the text of a keyword, such as YEAR.
     const Function *function; // CALL
     Exprs args;
     const void *prepared; // What the function worked out when it was bound.
+    const TimeZone *time_zone;
 };
 
 typedef struct ExprBinder ExprBinder;

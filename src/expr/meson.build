@@ -1,2 +1,4 @@
+subdir('functions')
+
 sources += files(
 )

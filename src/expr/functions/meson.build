@@ -1,0 +1,7 @@
+# Logic, numbers and collections.
+sources += files(
+)
+
+# Text, time and JSON.
+sources += files(
+)
