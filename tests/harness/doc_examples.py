@@ -1,0 +1,112 @@
+"""Runs the examples of a Markdown page from top to bottom, in a folder that holds a copy of sql-examples/.
+
+The words after a fence say what its block is:
+
+    ```sql              a job for `millrace run`; one that follows a binary log is stopped once it is streaming
+    ```sql setup        the same, and it also comes before each later job of the page
+    ```sql explain      a job that is only explained
+    ```sh               commands for bash, with `millrace` on the path; `./dev` lines are only checked to exist
+    ```sql fails        either kind must instead exit 1 or 2
+    ```mysql            statements for the MySQL database `shop`; the engine's user is `reader`
+    ```mysql mart       statements for the MySQL database `mart`; the engine's user is `writer`
+    ```postgresql       statements for the PostgreSQL database `mart`; the engine's user is `writer`
+    ```csv file=NAME    a file, in any language, that is written and not run
+    ```text output      what the block before printed on stdout or, if it fails, a part of its stderr
+    ```text             not an example; nor is ```c
+
+Jobs may use ${mysql_host}, ${mysql_port}, ${mysql_password}, and the same three for postgres.
+"""
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from scenario_process import Outcome
+from scenario_servers import ROOT, Failure
+from scenario_world import World
+
+FENCE = re.compile(r"(?ms)^( *)```([^\n]*)\n(.*?)^ *```$")
+
+
+@dataclass(frozen=True)
+class Example:
+    line: int
+    words: list[str]
+    text: str
+
+
+def parse(page: Path) -> list[Example]:
+    text = page.read_text()
+    examples = [
+        Example(text.count("\n", 0, fence.start()) + 1, fence[2].split(), re.sub(f"(?m)^{fence[1]}", "", fence[3]))
+        for fence in FENCE.finditer(text)
+    ]
+    return [example for example in examples if example.words not in (["text"], ["c"])]
+
+
+class Page:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._setup = ""
+        self._printed = ""
+
+    def run(self, example: Example) -> None:
+        match example.words:
+            case [_, word] if word.startswith("file="):
+                self._world.write(word.removeprefix("file="), example.text)
+            case ["sql", *flags]:
+                self._settle(self._run_job(example.text, "explain" in flags), "fails" in flags)
+                self._setup += example.text if "setup" in flags else ""
+            case ["sh", *flags]:
+                self._settle(self._run_commands(example.text), "fails" in flags)
+            case ["mysql"]:
+                self._world.source.run(example.text)
+            case ["mysql", "mart"]:
+                self._world.mysql.run(example.text)
+            case ["postgresql"]:
+                self._world.postgres.run(example.text)
+            case ["text", "output"]:
+                if example.text.strip() not in self._printed:
+                    raise Failure(f"the example printed:\n{self._printed}")
+            case _:
+                raise Failure(f"no test knows how to run a block marked {example.words}")
+
+    def _settle(self, outcome: Outcome, fails: bool) -> None:
+        if outcome.status not in ((1, 2) if fails else (0,)):
+            raise Failure(f"exit status {outcome.status}: {outcome.err}")
+        self._printed = outcome.err if fails else outcome.out
+
+    def _run_job(self, text: str, explain: bool) -> Outcome:
+        world, script = self._world, self._setup + text
+        variables = world.server_variables(*(server for server in ("mysql", "postgres") if "${" + server in script))
+        world.write("job.sql", script)
+        if explain:
+            return world.millrace("explain", *variables, "job.sql", status=None)
+        job = world.spawn("run", *variables, "job.sql")
+        world.wait("the job neither ended nor began streaming",
+                   lambda: not job.running() or "streaming from" in job.stderr())
+        return job.terminate()
+
+    def _run_commands(self, text: str) -> Outcome:
+        usage = subprocess.check_output([ROOT / "dev", "help"], text=True)
+        for command in re.findall(r"(?m)^\./dev (\w+)", text):
+            if f"\n  {command} " not in usage:
+                raise Failure(f"./dev has no command {command}")
+        script = re.sub(r"(?m)^\./dev .*", "", text).replace("build/millrace", "millrace")
+        path = f"{self._world.settings.engine.parent}:{os.environ['PATH']}"
+        done = subprocess.run(["bash", "-e", "-o", "pipefail", "-c", script], cwd=self._world.folder, check=False,
+                              env={**os.environ, "PATH": path}, stdin=subprocess.DEVNULL, capture_output=True,
+                              text=True, timeout=self._world.settings.timeout_s)
+        return Outcome(done.returncode, done.stdout, done.stderr)
+
+
+def run(examples: list[Example], world: World) -> None:
+    shutil.copytree(ROOT / "sql-examples", world.folder / "sql-examples")
+    page = Page(world)
+    for example in examples:
+        try:
+            page.run(example)
+        except Failure as failure:
+            raise Failure(f"line {example.line}: {failure}") from failure

@@ -1,0 +1,49 @@
+"""One run of the binary, with its output in files, for scenarios that drive the command line itself."""
+import os
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from scenario_servers import Failure, tethered
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+class Process:
+    def __init__(self, command: Sequence[object], stem: Path, stdin: str, env: Mapping[str, str],
+                 timeout_s: float) -> None:
+        self._timeout_s = timeout_s
+        source, self._out, self._err = (Path(f"{stem}.{kind}") for kind in ("in", "out", "err"))
+        source.write_bytes(stdin.encode())
+        with source.open("rb") as stream, self._out.open("wb") as out, self._err.open("wb") as err:
+            self._process = subprocess.Popen(tethered(command), stdin=stream, stdout=out, stderr=err, cwd=stem.parent,
+                                             env={**os.environ, **env}, start_new_session=True)
+        self.pid = self._process.pid
+
+    def stdout(self) -> str:
+        return self._out.read_bytes().decode(errors="backslashreplace")
+
+    def stderr(self) -> str:
+        return self._err.read_bytes().decode(errors="backslashreplace")
+
+    def running(self) -> bool:
+        return self._process.poll() is None
+
+    def send(self, number: signal.Signals) -> None:
+        self._process.send_signal(number)
+
+    def wait(self) -> Outcome:
+        try:
+            return Outcome(self._process.wait(self._timeout_s), self.stdout(), self.stderr())
+        except subprocess.TimeoutExpired:
+            raise Failure(f"still running after {self._timeout_s:g} s: {self.stderr()}") from None
+
+    def terminate(self, number: signal.Signals = signal.SIGTERM) -> Outcome:
+        self.send(number)
+        return self.wait()
