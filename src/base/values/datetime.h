@@ -30,6 +30,12 @@ static inline int64_t floor_modulo(int64_t value, int64_t divisor) {
     return remainder < 0 ? remainder + divisor : remainder;
 }
 
+// From 0 for Sunday to 6 for Saturday.
+static inline int date_weekday(int64_t days) {
+    return (int)floor_modulo(days + 4, 7);
+}
+
+int date_days_in_month(int year, int month);
 bool date_is_valid(CivilDate date);
 int32_t date_from_civil(CivilDate date);
 CivilDate date_to_civil(int32_t days);

@@ -7,8 +7,16 @@ void base64_encode(Buffer *out, Str bytes);
 bool base64_decode(Buffer *out, Str text); // False if malformed.
 void hex_encode(Buffer *out, Str bytes, bool upper_case);
 bool hex_decode(Buffer *out, Str text); // False if malformed.
+int hex_digit_value(char byte);         // -1 if it is not one.
 
+static inline bool utf8_is_continuation(char byte) {
+    return (byte & 0xC0) == 0x80;
+}
+
+size_t ascii_prefix(Str text); // In bytes.
 size_t utf8_valid_prefix(Str text);               // In bytes: text.len if all of it is valid.
 size_t utf8_length(Str text);                     // In code points.
 size_t utf8_offset(Str text, size_t code_points); // Of that code point; text.len if past the end.
-void utf8_append(Buffer *out, uint32_t code_point);
+uint32_t utf8_next(Str text, size_t *at); // Steps over one code point; U+FFFD if it is invalid.
+void utf8_append(Buffer *out, uint32_t code_point); // As in Java, half a surrogate pair is `?`.
+void utf8_append_repaired(Buffer *out, Str bytes);  // With U+FFFD for whatever is invalid.

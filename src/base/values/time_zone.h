@@ -8,6 +8,7 @@ typedef struct TimeZone TimeZone;
 
 // By the names that Java takes: Europe/Paris, UTC, Z, +08:00, GMT+05:30.
 MUST_USE bool time_zone_find(Str name, const TimeZone **out, Error *err);
+bool time_zone_parse_offset(Str name, int32_t *seconds); // Only those that name an offset.
 const TimeZone *time_zone_utc(void);
 const TimeZone *time_zone_system(void); // From TZ or /etc/localtime; failing those, UTC.
 Str time_zone_name(const TimeZone *zone);
