@@ -14,6 +14,12 @@ typedef struct {
     Span span;
 } AstName;
 
+// Of the tree below a node. The parser limits both, so that walks can recurse and soon end.
+typedef struct {
+    uint32_t depth;
+    uint32_t nodes; // One that has several parents counts for each.
+} TreeSize;
+
 typedef ARRAY(AstName) AstNames; // A list of names, or the parts of one: catalog.db.table
 typedef ARRAY(AstExpr *) AstExprs;
 
@@ -35,9 +41,8 @@ typedef enum {
 } AstExprKind;
 
 // Operators and special forms are calls too:
-//   + - * / % || = <> < <= > >= AND OR NOT   Unary minus and plus are "-" and "+" with one
-//   argument.
-//                                            A chain of ANDs, or of ORs, is one call.
+//   + - * / % || = <> < <= > >= AND OR NOT
+//     Unary minus and plus are "-" and "+" with one argument. A chain of ANDs or ORs is one call.
 //   "IS NULL" "IS TRUE" "IS FALSE" "IS DISTINCT FROM"      A NOT form is NOT(the plain one).
 //   IN(x, a, b...)  BETWEEN(x, low, high)  "BETWEEN SYMMETRIC"(...)  EXISTS(subquery)
 //   LIKE(x, pattern[, escape])  "SIMILAR TO"(...)  OVERLAPS(start, end, start, end)
@@ -46,11 +51,22 @@ typedef enum {
 //   EXTRACT(unit, x)  FLOOR(x, unit)  CEIL(x, unit)  TIMESTAMPADD(unit, n, x)
 //   TIMESTAMPDIFF(unit...) TRIM(BOTH|LEADING|TRAILING, characters, x)  SUBSTRING(x, from[, for])
 //   POSITION(needle, x[, from])  OVERLAY(x, placing, from[, for])
-//   CURRENT_TIMESTAMP() and its kin, also when written without parentheses.
+//   CURRENT_TIMESTAMP() and its kin, and PI(), also when written without parentheses.
+// The JSON functions always have all of their symbols; the default is the first one listed here.
+// `type` is that of RETURNING, or TYPE_NULL.
+//   "IS JSON"(x, VALUE|OBJECT|ARRAY|SCALAR)
+//   JSON_EXISTS(json, path, on_error)   on_error: FALSE|TRUE|UNKNOWN|ERROR
+//   JSON_VALUE(json, path, on_empty, its default, on_error, its default)
+//     on_*: NULL|ERROR|DEFAULT. A default that was not given is an AST_NULL.
+//   JSON_QUERY(json, path, WITHOUT|CONDITIONAL|UNCONDITIONAL, on_empty, on_error)
+//     on_*: NULL|ERROR|"EMPTY ARRAY"|"EMPTY OBJECT"
+//   JSON_OBJECT(NULL|ABSENT, key, value, ...)  JSON_ARRAY(ABSENT|NULL, value, ...)
+//   JSON_OBJECTAGG and JSON_ARRAYAGG, like those two.
 struct AstExpr {
     AstExprKind kind;
     Span span;
-    int depth; // Of the tree below, which the parser limits so that walks can recurse.
+    TreeSize size;
+    bool parenthesized;
     Str text;
     AstNames names;
     AstExprs args;
@@ -75,6 +91,7 @@ typedef enum { JOIN_INNER, JOIN_LEFT, JOIN_RIGHT, JOIN_FULL, JOIN_CROSS } JoinKi
 struct AstFrom {
     AstFromKind kind;
     Span span;
+    TreeSize size;
     AstName alias;
     AstNames column_aliases;
 
@@ -112,6 +129,7 @@ typedef enum { AST_SELECT, AST_VALUES, AST_UNION_ALL, AST_WITH } AstQueryKind;
 struct AstQuery {
     AstQueryKind kind;
     Span span;
+    TreeSize size;
 
     AstHints hints; // SELECT
     bool distinct;
