@@ -130,3 +130,27 @@ void utf8_append_repaired(Buffer *out, Str bytes) {
     while (at < bytes.len)
         utf8_append(out, utf8_next(bytes, &at));
 }
+
+static bool take_utf16_unit(Str *text, uint32_t *unit) {
+    TRY(text->len >= 6 && text->data[0] == '\\' && text->data[1] == 'u');
+    *unit = 0;
+    for (size_t at = 2; at < 6; at++) {
+        int digit = hex_digit_value(text->data[at]);
+        TRY(digit >= 0);
+        *unit = *unit << 4 | (uint32_t)digit;
+    }
+    *text = str_slice(*text, 6, text->len);
+    return true;
+}
+
+bool unicode_escape_take(Str *text, uint32_t *code_point) {
+    TRY(take_utf16_unit(text, code_point));
+    Str after = *text;
+    uint32_t low;
+    if (*code_point >> 10 == 0xD800 >> 10 && take_utf16_unit(&after, &low) &&
+        low >> 10 == 0xDC00 >> 10) {
+        *code_point = 0x10000 + ((*code_point & 0x3FF) << 10 | (low & 0x3FF));
+        *text = after;
+    }
+    return true;
+}

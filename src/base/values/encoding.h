@@ -13,10 +13,13 @@ static inline bool utf8_is_continuation(char byte) {
     return (byte & 0xC0) == 0x80;
 }
 
-size_t ascii_prefix(Str text); // In bytes.
+size_t ascii_prefix(Str text);                    // In bytes.
 size_t utf8_valid_prefix(Str text);               // In bytes: text.len if all of it is valid.
 size_t utf8_length(Str text);                     // In code points.
 size_t utf8_offset(Str text, size_t code_points); // Of that code point; text.len if past the end.
 uint32_t utf8_next(Str text, size_t *at); // Steps over one code point; U+FFFD if it is invalid.
 void utf8_append(Buffer *out, uint32_t code_point); // As in Java, half a surrogate pair is `?`.
 void utf8_append_repaired(Buffer *out, Str bytes);  // With U+FFFD for whatever is invalid.
+
+// Steps over \uXXXX at the start of the text, or over two that make a surrogate pair.
+bool unicode_escape_take(Str *text, uint32_t *code_point);

@@ -20,7 +20,7 @@ struct TimeZone {
     const TimeZone *next;
 };
 
-static const TimeZone utc = {.name = {"UTC", 3}};
+static const TimeZone utc = {.name = {"UTC", 3}, .rules.first.abbreviation = "UTC"};
 
 static struct {
     pthread_mutex_t lock;
@@ -41,7 +41,8 @@ static bool parse_offset_magnitude(Str text, int32_t *seconds) {
         if (colons && at > 0)
             TRY(text.data[at++] == ':');
         TRY(text.len - at >= 2 && digit_value(text.data[at]) <= 5 && is_digit(text.data[at + 1]));
-        *seconds += unit * (int32_t)(digit_value(text.data[at]) * 10 + digit_value(text.data[at + 1]));
+        *seconds +=
+            unit * (int32_t)(digit_value(text.data[at]) * 10 + digit_value(text.data[at + 1]));
         at += 2;
     }
     return at > 0 && at == text.len && *seconds <= MAX_OFFSET_SECONDS;
@@ -101,7 +102,7 @@ static bool load_zone(Str name, const char *path, const TimeZone **out, Error *e
         loaded.arena = arena_new();
     if (path) {
         TRY(read_rules(path, &zone.rules, err));
-    } else if (!time_zone_parse_offset(name, &zone.rules.first_offset)) {
+    } else if (!time_zone_parse_offset(name, &zone.rules.first.offset)) {
         char region[sizeof ZONE_FOLDER + MAX_NAME_LENGTH + 1];
         snprintf(region, sizeof region, ZONE_FOLDER "/%.*s", STR_ARG(name));
         if (!is_region_name(name) || !read_rules(region, &zone.rules, err))
@@ -152,7 +153,12 @@ Str time_zone_name(const TimeZone *zone) {
 }
 
 int32_t time_zone_offset(const TimeZone *zone, int64_t instant) {
-    return zone_rules_offset(&zone->rules, instant);
+    return zone_rules_at(&zone->rules, instant)->offset;
+}
+
+Str time_zone_abbreviation(const TimeZone *zone, int64_t instant) {
+    const char *abbreviation = zone_rules_at(&zone->rules, instant)->abbreviation;
+    return str_from(isalpha((unsigned char)abbreviation[0]) ? abbreviation : "");
 }
 
 int64_t time_zone_to_instant(const TimeZone *zone, int64_t wall_clock) {

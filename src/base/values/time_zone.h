@@ -13,6 +13,7 @@ const TimeZone *time_zone_utc(void);
 const TimeZone *time_zone_system(void); // From TZ or /etc/localtime; failing those, UTC.
 Str time_zone_name(const TimeZone *zone);
 
-int32_t time_zone_offset(const TimeZone *zone, int64_t instant); // Seconds east of UTC.
+int32_t time_zone_offset(const TimeZone *zone, int64_t instant);   // Seconds east of UTC.
+Str time_zone_abbreviation(const TimeZone *zone, int64_t instant); // CEST; empty if it has none.
 // A skipped wall-clock time moves forward by the gap; a repeated one takes the earlier instant.
 int64_t time_zone_to_instant(const TimeZone *zone, int64_t wall_clock);

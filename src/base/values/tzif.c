@@ -1,6 +1,7 @@
 #include "base/values/tzif.h"
 
 #include <ctype.h>
+#include <stdio.h>
 
 #include "base/byte_reader.h"
 #include "base/values/datetime.h"
@@ -19,14 +20,20 @@ static bool take(RuleText *rule, char wanted) {
     return true;
 }
 
-static void skip_abbreviation(RuleText *rule) {
-    if (take(rule, '<')) {
-        while (rule->at < rule->text.len && !take(rule, '>'))
-            rule->at++;
-        return;
+static void set_abbreviation(LocalTime *local, Str text) {
+    snprintf(local->abbreviation, sizeof local->abbreviation, "%.*s", STR_ARG(text));
+}
+
+static void take_abbreviation(RuleText *rule, LocalTime *local) {
+    bool quoted = take(rule, '<');
+    size_t start = rule->at;
+    for (; rule->at < rule->text.len; rule->at++) {
+        char byte = rule->text.data[rule->at];
+        if (quoted ? byte == '>' : !isalpha((unsigned char)byte))
+            break;
     }
-    while (rule->at < rule->text.len && isalpha((unsigned char)rule->text.data[rule->at]))
-        rule->at++;
+    set_abbreviation(local, str_slice(rule->text, start, rule->at));
+    take(rule, '>');
 }
 
 static bool take_number(RuleText *rule, int32_t min, int32_t max, int32_t *out) {
@@ -65,13 +72,13 @@ static bool parse_yearly_rule(Str text, ZoneRules *rules) {
     RuleText rule = {text, 0};
     int32_t west;
     TRY(take(&rule, '\n'));
-    skip_abbreviation(&rule);
+    take_abbreviation(&rule, &rules->winter.after);
     TRY(take_duration(&rule, &west));
-    rules->winter.offset = -west;
-    rules->summer.offset = -west + 3600;
-    skip_abbreviation(&rule);
+    rules->winter.after.offset = -west;
+    rules->summer.after.offset = -west + 3600;
+    take_abbreviation(&rule, &rules->summer.after);
     if (take_duration(&rule, &west))
-        rules->summer.offset = -west;
+        rules->summer.after.offset = -west;
     return take(&rule, ',') && take_change(&rule, &rules->summer) && take(&rule, ',') &&
            take_change(&rule, &rules->winter);
 }
@@ -84,16 +91,16 @@ static int64_t yearly_change_instant(YearlyChange change, int year, int32_t offs
     return ((int64_t)first + day) * SECONDS_PER_DAY + change.seconds - offset_before;
 }
 
-static int32_t yearly_offset(const ZoneRules *rules, int64_t instant) {
+static const LocalTime *yearly_local_time(const ZoneRules *rules, int64_t instant) {
     int year = date_to_civil((int32_t)floor_divide(instant, SECONDS_PER_DAY)).year;
-    int64_t start = yearly_change_instant(rules->summer, year, rules->winter.offset);
-    int64_t end = yearly_change_instant(rules->winter, year, rules->summer.offset);
+    int64_t start = yearly_change_instant(rules->summer, year, rules->winter.after.offset);
+    int64_t end = yearly_change_instant(rules->winter, year, rules->summer.after.offset);
     bool between = (instant >= start) != (instant >= end);
     bool northern = start < end;
-    return between == northern ? rules->summer.offset : rules->winter.offset;
+    return between == northern ? &rules->summer.after : &rules->winter.after;
 }
 
-int32_t zone_rules_offset(const ZoneRules *rules, int64_t instant) {
+const LocalTime *zone_rules_at(const ZoneRules *rules, int64_t instant) {
     size_t passed = 0;
     for (size_t end = rules->count; passed < end;) {
         size_t middle = (passed + end) / 2;
@@ -103,64 +110,67 @@ int32_t zone_rules_offset(const ZoneRules *rules, int64_t instant) {
             end = middle;
     }
     if (passed == rules->count && rules->repeats)
-        return yearly_offset(rules, instant);
-    return passed ? rules->offsets[passed - 1] : rules->first_offset;
+        return yearly_local_time(rules, instant);
+    return passed ? &rules->local_times[passed - 1] : &rules->first;
 }
 
 // The file
 
-enum { HEADER_SIZE = 44, TYPE_SIZE = 6 };
+enum { TYPE_SIZE = 6 };
+enum { UTC_FLAGS, STANDARD_FLAGS, LEAP_SECONDS, CHANGES, TYPES, LETTERS, COUNT_FIELDS };
 
 typedef struct {
-    Str instants;
+    ByteReader instants;
     Str type_indexes; // One byte for each instant.
     Str types;
+    Str letters;
 } Block;
 
-static uint64_t big_endian(Str bytes, size_t at, size_t size) {
-    uint64_t value = 0;
-    for (size_t byte = 0; byte < size; byte++)
-        value = value << 8 | (unsigned char)bytes.data[at + byte];
-    return value;
-}
-
 static bool read_block(ByteReader *reader, size_t time_size, Block *block, Error *err) {
-    Str header;
-    TRY(byte_reader_take(reader, HEADER_SIZE, &header, err));
-    if (!str_starts_with(header, STR("TZif")) || header.data[4] < '2')
+    Str magic;
+    TRY(byte_reader_take(reader, 20, &magic, err));
+    if (!str_starts_with(magic, STR("TZif")) || magic.data[4] < '2')
         return FAIL(err, "not a TZif file of version 2 or later");
-    size_t indicators = big_endian(header, 20, 4) + big_endian(header, 24, 4);
-    size_t leap_seconds = big_endian(header, 28, 4);
-    size_t changes = big_endian(header, 32, 4);
-    size_t types = big_endian(header, 36, 4);
-    size_t letters = big_endian(header, 40, 4);
-    Str rest;
-    TRY(byte_reader_take(reader, changes * time_size, &block->instants, err));
-    TRY(byte_reader_take(reader, changes, &block->type_indexes, err));
-    TRY(byte_reader_take(reader, types * TYPE_SIZE, &block->types, err));
-    return byte_reader_take(reader, letters + leap_seconds * (time_size + 4) + indicators, &rest, err);
+    uint64_t counts[COUNT_FIELDS];
+    for (size_t field = 0; field < COUNT_FIELDS; field++)
+        TRY(byte_reader_be(reader, 4, &counts[field], err));
+    TRY(byte_reader_take(reader, counts[CHANGES] * time_size, &block->instants.input, err));
+    TRY(byte_reader_take(reader, counts[CHANGES], &block->type_indexes, err));
+    TRY(byte_reader_take(reader, counts[TYPES] * TYPE_SIZE, &block->types, err));
+    TRY(byte_reader_take(reader, counts[LETTERS], &block->letters, err));
+    TRY(byte_reader_skip(reader, counts[LEAP_SECONDS] * (time_size + 4), err));
+    return byte_reader_skip(reader, counts[STANDARD_FLAGS] + counts[UTC_FLAGS], err);
 }
 
-static bool read_offset(const Block *block, size_t type, int32_t *offset, Error *err) {
-    if (type >= block->types.len / TYPE_SIZE)
-        return FAIL(err, "TZif file lacks the local time type %zu", type);
-    *offset = (int32_t)big_endian(block->types, type * TYPE_SIZE, 4);
+static bool read_local_time(const Block *block, size_t type, LocalTime *out, Error *err) {
+    ByteReader reader = {.input = block->types};
+    uint64_t offset;
+    uint64_t letter;
+    TRY(byte_reader_skip(&reader, type * TYPE_SIZE, err));
+    TRY(byte_reader_be(&reader, 4, &offset, err));
+    TRY(byte_reader_skip(&reader, 1, err)); // Whether it is summer time.
+    TRY(byte_reader_be(&reader, 1, &letter, err));
+    out->offset = (int32_t)offset;
+    if (letter < block->letters.len)
+        set_abbreviation(out, str_slice(block->letters, letter, block->letters.len));
     return true;
 }
 
 bool tzif_parse(Arena *arena, Str file, ZoneRules *out, Error *err) {
     ByteReader reader = {.input = file};
-    Block block;
+    Block block = {0};
     TRY(read_block(&reader, 4, &block, err)); // The same again follows, with wider times.
     TRY(read_block(&reader, 8, &block, err));
     size_t count = block.type_indexes.len;
     int64_t *instants = ARENA_ARRAY(arena, int64_t, count);
-    int32_t *offsets = ARENA_ARRAY(arena, int32_t, count);
-    *out = (ZoneRules){.count = count, .instants = instants, .offsets = offsets};
-    TRY(read_offset(&block, 0, &out->first_offset, err));
+    LocalTime *local_times = ARENA_ARRAY(arena, LocalTime, count);
+    *out = (ZoneRules){.count = count, .instants = instants, .local_times = local_times};
+    TRY(read_local_time(&block, 0, &out->first, err));
     for (size_t at = 0; at < count; at++) {
-        instants[at] = (int64_t)big_endian(block.instants, at * 8, 8);
-        TRY(read_offset(&block, (unsigned char)block.type_indexes.data[at], &offsets[at], err));
+        uint64_t instant;
+        TRY(byte_reader_be(&block.instants, 8, &instant, err));
+        instants[at] = (int64_t)instant;
+        TRY(read_local_time(&block, (uint8_t)block.type_indexes.data[at], &local_times[at], err));
     }
     out->repeats = parse_yearly_rule(str_slice(file, reader.offset, file.len), out);
     return true;

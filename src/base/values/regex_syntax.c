@@ -1,0 +1,199 @@
+#include "base/values/regex_syntax.h"
+
+#include <ctype.h>
+#include <unictype.h>
+
+#include "base/values/encoding.h"
+#include "base/values/regex.h"
+
+enum { MAX_CLASS_DEPTH = 20 };
+
+static bool take(Str *rest, Str prefix) {
+    TRY(str_starts_with(*rest, prefix));
+    *rest = str_slice(*rest, prefix.len, rest->len);
+    return true;
+}
+
+static void copy_bytes(Buffer *out, Str *rest, size_t len) {
+    len = MIN(len, rest->len);
+    buffer_append(out, rest->data, len);
+    *rest = str_slice(*rest, len, rest->len);
+}
+
+// Java ignores case, spaces and underscores in the name of a block.
+static bool names_block(Str name, const char *block) {
+    for (size_t at = 0;; at++, block++) {
+        while (at < name.len && !isalnum((unsigned char)name.data[at]))
+            at++;
+        while (*block && !isalnum((unsigned char)*block))
+            block++;
+        if (at == name.len || !*block)
+            return at == name.len && !*block;
+        TRY(tolower((unsigned char)name.data[at]) == tolower((unsigned char)*block));
+    }
+}
+
+static bool translate_block(Buffer *out, Str name, bool negated) {
+    const uc_block_t *blocks;
+    size_t count;
+    uc_all_blocks(&blocks, &count);
+    for (const uc_block_t *block = blocks; block < blocks + count; block++) {
+        if (!names_block(name, block->name))
+            continue;
+        if (!negated)
+            buffer_printf(out, "\\x{%x}-\\x{%x}", block->start, block->end);
+        if (negated && block->start > 0)
+            buffer_printf(out, "\\x{0}-\\x{%x}", block->start - 1);
+        if (negated && block->end < 0x10FFFF)
+            buffer_printf(out, "\\x{%x}-\\x{10ffff}", block->end + 1);
+        return true;
+    }
+    return false;
+}
+
+// Writes it as it would stand inside brackets.
+static void translate_property(Buffer *out, Str name, bool negated) {
+    static const char *const posix[][2] = {
+        {"Lower", "lower"}, {"Upper", "upper"}, {"ASCII", "ascii"},   {"Alpha", "alpha"},
+        {"Digit", "digit"}, {"Alnum", "alnum"}, {"Punct", "punct"},   {"Graph", "graph"},
+        {"Print", "print"}, {"Blank", "blank"}, {"XDigit", "xdigit"}, {"Cntrl", "cntrl"},
+        {"Space", "space"},
+    };
+    static const char *const renamed[][2] = {
+        {"Letter", "L"},   {"Digit", "Nd"},          {"Punctuation", "P"},
+        {"Control", "Cc"}, {"LetterOrDigit", "Xan"},
+    };
+    for (size_t at = 0; at < COUNT_OF(posix); at++) {
+        if (str_is(name, posix[at][0])) {
+            buffer_printf(out, "[:%s%s:]", negated ? "^" : "", posix[at][1]);
+            return;
+        }
+    }
+    if (take(&name, STR("In")) && translate_block(out, name, negated))
+        return;
+    if (!take(&name, STR("Is")))
+        take(&name, STR("java"));
+    for (size_t at = 0; at < COUNT_OF(renamed); at++)
+        if (str_is_nocase(name, renamed[at][0]))
+            name = str_from(renamed[at][1]);
+    // To PCRE2, a bare script also covers the punctuation that is used with it.
+    CLEANUP(buffer_free) Buffer copy = {0};
+    buffer_append_str(&copy, name);
+    const char *prefix = uc_script_byname(buffer_c_string(&copy)) ? "sc=" : "";
+    buffer_printf(out, "\\%c{%s%s}", negated ? 'P' : 'p', prefix, copy.data);
+}
+
+static void translate_escape(Buffer *out, Str *rest, bool in_class) {
+    Str name;
+    uint32_t code_point;
+    bool negated = take(rest, STR("\\P{"));
+    if (negated || take(rest, STR("\\p{"))) {
+        str_cut(*rest, STR("}"), &name, rest);
+        buffer_append_text(out, in_class ? "" : "[");
+        translate_property(out, name, negated);
+        buffer_append_text(out, in_class ? "" : "]");
+    } else if (take(rest, STR("\\Q"))) {
+        str_cut(*rest, STR("\\E"), &name, rest);
+        regex_append_literal(out, name);
+    } else if (unicode_escape_take(rest, &code_point)) {
+        buffer_printf(out, "\\x{%x}", code_point);
+    } else {
+        copy_bytes(out, rest, 2);
+    }
+}
+
+// One character or escape inside brackets.
+static void translate_member(Buffer *out, Str *rest) {
+    if (rest->data[0] != '\\') {
+        if (strchr("^]:.=", rest->data[0]))
+            buffer_append_char(out, '\\');
+        copy_bytes(out, rest, 1);
+        return;
+    }
+    bool is_set = rest->len > 1 && strchr("dDhHpPsSvVwW", rest->data[1]);
+    translate_escape(out, rest, true);
+    if (is_set && take(rest, STR("-"))) // As in [\w-.], where it cannot make a range.
+        buffer_append_text(out, "\\-");
+}
+
+// Java's classes nest and intersect: [a-z&&[^aeiou]]. Those become alternatives and lookaheads.
+typedef struct {
+    Buffer members;
+    Buffer nested;   // Each followed by |.
+    Buffer required; // Lookaheads, for what stood before each &&.
+} CharacterClass;
+
+static void character_class_free(CharacterClass *set) {
+    buffer_free(&set->members);
+    buffer_free(&set->nested);
+    buffer_free(&set->required);
+}
+
+static void flush_union(CharacterClass *set, const char *opening) {
+    buffer_append_text(&set->required, opening);
+    buffer_append_str(&set->required, buffer_str(&set->nested));
+    if (set->members.len)
+        buffer_printf(&set->required, "[%s])", buffer_c_string(&set->members));
+    else
+        buffer_append_text(&set->required, "(?!))");
+    set->members.len = 0;
+    set->nested.len = 0;
+}
+
+// Starts after the opening bracket.
+static bool translate_class(Buffer *out, Str *rest, int depth, Error *err) {
+    if (depth > MAX_CLASS_DEPTH)
+        return FAIL(err, "character classes nest more than %d deep", MAX_CLASS_DEPTH);
+    CLEANUP(character_class_free) CharacterClass set = {0};
+    bool negated = take(rest, STR("^"));
+    for (bool first = true; first || !take(rest, STR("]")); first = false) {
+        if (rest->len == 0)
+            return FAIL(err, "missing ] at the end of a character class");
+        if (take(rest, STR("&&"))) {
+            flush_union(&set, "(?=");
+        } else if (take(rest, STR("["))) {
+            TRY(translate_class(&set.nested, rest, depth + 1, err));
+            buffer_append_char(&set.nested, '|');
+        } else {
+            translate_member(&set.members, rest);
+        }
+    }
+    if (set.nested.len == 0 && set.required.len == 0) {
+        buffer_printf(out, "[%s%s]", negated ? "^" : "", buffer_c_string(&set.members));
+        return true;
+    }
+    flush_union(&set, "(?:");
+    buffer_printf(out, negated ? "(?:(?!%s)(?s:.))" : "(?:%s)", buffer_c_string(&set.required));
+    return true;
+}
+
+// Starts after `(?`. PCRE2 always does what u asks for, lacks d, and means "ungreedy" by U.
+static bool translate_flags(Buffer *out, Str *rest) {
+    bool unicode_classes = false;
+    buffer_append_text(out, "(?");
+    while (rest->len > 0 && rest->data[0] && strchr("idmsuxU-", rest->data[0])) {
+        if (take(rest, STR("U")))
+            unicode_classes = true;
+        else if (!take(rest, STR("u")) && !take(rest, STR("d")))
+            copy_bytes(out, rest, 1);
+    }
+    return unicode_classes;
+}
+
+bool regex_syntax_translate(Buffer *out, Str java, Error *err) {
+    CLEANUP(buffer_free) Buffer body = {0};
+    bool unicode_classes = false;
+    while (java.len > 0) {
+        if (java.data[0] == '\\')
+            translate_escape(&body, &java, false);
+        else if (take(&java, STR("[")))
+            TRY(translate_class(&body, &java, 1, err));
+        else if (take(&java, STR("(?")))
+            unicode_classes |= translate_flags(&body, &java);
+        else
+            copy_bytes(&body, &java, 1);
+    }
+    buffer_append_text(out, unicode_classes ? "(*UCP)" : "");
+    buffer_append_str(out, buffer_str(&body));
+    return true;
+}
