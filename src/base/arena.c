@@ -7,7 +7,7 @@
 
 #ifdef __SANITIZE_ADDRESS__
 // Every allocation gets a block of its own, so that the sanitizer sees an overrun.
-enum { FIRST_BLOCK_BYTES = 0, MAX_BLOCK_BYTES = 0 };
+enum { FIRST_BLOCK_BYTES = 1, MAX_BLOCK_BYTES = 1 };
 #else
 enum { FIRST_BLOCK_BYTES = 1024, MAX_BLOCK_BYTES = 64 * 1024 };
 #endif

@@ -15,3 +15,8 @@ int64_t clock_steady_ms(void) {
 int64_t clock_epoch_ms(void) {
     return read_ms(CLOCK_REALTIME);
 }
+
+int64_t clock_after_ms(int64_t delay_ms) {
+    int64_t then_ms;
+    return __builtin_add_overflow(clock_steady_ms(), delay_ms, &then_ms) ? INT64_MAX : then_ms;
+}

@@ -12,11 +12,12 @@ typedef struct HashMap HashMap;
 
 typedef struct {
     uint64_t hash;
-    void *value; // Aligned for any type.
+    void *value;   // Aligned for any type.
+    int64_t stamp; // For the map's owner, like `marks`. Both start as 0.
     uint32_t value_size;
     uint32_t value_capacity;
     uint32_t key_size;
-    uint32_t marks; // For the map's owner; starts as 0.
+    uint32_t marks;
     char key[];
 } MapEntry;
 

@@ -6,12 +6,14 @@ sources += files(
   'byte_reader.c',
   'clock.c',
   'error.c',
+  'files.c',
   'hash_map.c',
   'log.c',
   'memory.c',
   'option.c',
   'str.c',
   'suggest.c',
+  'thread.c',
 )
 
 subdir('values')

@@ -18,7 +18,7 @@ typedef enum {
 // How a node's instances share its input.
 typedef enum {
     DISTRIBUTION_FORWARD, // Each runs in the task of its one input.
-    DISTRIBUTION_HASH,    // By `distribution_key`, over key groups.
+    DISTRIBUTION_HASH,    // By `distribution_key`, over key groups; with no key, by turns.
     DISTRIBUTION_GATHER,  // One instance takes all.
 } Distribution;
 
@@ -38,7 +38,7 @@ struct Node {
     ColumnList distribution_key;
     size_t parallelism;
 
-    uint64_t state_id;      // Names its state in checkpoints, by what that state means.
+    uint64_t state_id;      // Names its state by what that means; 0 if it can have none.
     bool needs_whole_input; // Its state is wrong unless it has seen every row from the start.
 };
 

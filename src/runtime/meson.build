@@ -1,2 +1,12 @@
 sources += files(
+  'control.c',
+  'coordinator.c',
+  'exchange.c',
+  'feed.c',
+  'inbox.c',
+  'job.c',
+  'operator.c',
+  'recovery.c',
+  'task.c',
+  'work_queue.c',
 )

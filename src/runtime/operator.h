@@ -18,6 +18,7 @@ typedef struct OperatorLink OperatorLink;
 
 // The first member of each operator's own struct, which the runtime allocates, zeroed.
 typedef struct {
+    const OperatorClass *class;
     const Node *node;
     const JobConfig *job;
     size_t instance; // 0 to node->parallelism - 1.
@@ -62,8 +63,8 @@ struct OperatorClass {
     // Writes all of the instance's state but its keyed tables. Epochs count up, also across runs
     // of one checkpoint folder, though one that never became durable is used again.
     MUST_USE bool (*snapshot)(Operator *self, uint64_t epoch, Buffer *out, Error *err);
-    // That epoch is durable. It comes before the next `snapshot`, and again after a restore, so it
-    // must be safe to repeat.
+    // That epoch is durable. It comes before the next `snapshot`, and again after a restore, once
+    // all operators are open, so it must be safe to repeat.
     MUST_USE bool (*commit)(Operator *self, uint64_t epoch, Error *err);
     MUST_USE bool (*finish)(Operator *self, Error *err); // All input has ended.
 

@@ -1,2 +1,9 @@
+dependencies += dependency('sqlite3')
+
 sources += files(
+  'change_block.c',
+  'keyed_table.c',
+  'ordered_table.c',
+  'sqlite_file.c',
+  'store.c',
 )

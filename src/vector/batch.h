@@ -25,10 +25,16 @@ typedef struct {
 // With no rows yet: the producer fills the vectors and counts `rows` up.
 Batch *batch_new(const Schema *schema, size_t capacity);
 void batch_reserve(Batch *batch, size_t capacity);
+size_t batch_add_row(Batch *batch, RowKind kind); // Makes room if need be, and returns the row.
 // Has the rows, kinds and `repeatable` of `input`, and keeps it alive. The caller sets the columns.
 Batch *batch_derive(const Batch *input, size_t column_count);
+Batch *batch_derive_rows(const Batch *input, size_t column_count, Selection selection);
 // The selected rows, sharing their text with `input`.
 Batch *batch_select(const Batch *input, Selection selection);
+
+// For a batch made of those rows of a retracting input: an update that lost its other half becomes
+// a delete or an insert.
+void batch_mend_updates(Batch *batch, const Batch *input, Selection selection);
 
 Batch *batch_retain(const Batch *batch);
 void batch_free(Batch **batch);        // Drops a reference.

@@ -21,3 +21,6 @@ typedef struct {
 } PackedKeys;
 
 PackedKeys keys_pack(Arena *arena, const Batch *batch, const ColumnList *columns);
+
+// Bytes that memcmp orders as vector_compare orders the values. They cannot be unpacked.
+void value_pack_sortable(Buffer *out, const Vector *vector, size_t row);

@@ -1,0 +1,56 @@
+// control.h: what a job's coordinator and its tasks tell each other. Tasks write under the lock and
+// signal `changed`. The coordinator writes the atomics and then wakes the tasks, which read those
+// between batches without the lock.
+#pragma once
+
+#include <stdatomic.h>
+#include <uv.h>
+
+#include "runtime/graph.h"
+#include "state/store.h"
+
+// The part that starts anew with each attempt to run the job.
+typedef struct {
+    atomic_bool cancelled;
+    atomic_bool ending; // Commit, then close.
+    _Atomic uint64_t requested_epoch;
+    _Atomic uint64_t committed_epoch;
+    _Atomic uint64_t last_epoch; // After this one the sources stop.
+
+    size_t tasks_open;
+    bool running;
+    bool checkpoint_wanted;
+    size_t source_answers; // These three are for the requested epoch.
+    size_t answers;
+    size_t finished_answers;
+    size_t tasks_closed;
+    bool failed;
+    Error error;
+} Attempt;
+
+typedef struct {
+    const Graph *graph;
+    Store *store; // NULL without a checkpoint folder.
+    Str job_id;
+    Str state_folder;
+
+    uv_mutex_t lock;
+    uv_cond_t changed;
+    bool stop_requested;
+    bool cancel_requested;
+    Attempt attempt;
+} Control;
+
+// Holds the lock to the end of the block, and then signals `changed`.
+#define CONTROL_CHANGE(control) \
+    CLEANUP(control_signal_and_unlock) Control *changing_ = control_lock(control)
+
+Control *control_lock(Control *control);
+void control_signal_and_unlock(Control **control);
+
+// Under the lock. Waits for a change, or until a time on the steady clock; false if that has come.
+bool control_wait(Control *control, int64_t deadline_ms);
+#define NO_DEADLINE INT64_MAX
+
+// Cancels the attempt. Only the first error counts: later ones are its echoes.
+void control_fail(Control *control, const Error *err);

@@ -1,0 +1,209 @@
+#include "runtime/coordinator.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "runtime/task.h"
+
+typedef struct {
+    Control *control;
+    Attempt *attempt;
+    Arena *arena;
+    ARRAY(Task *) tasks; // Consumers come before their inputs.
+    size_t source_count;
+    Snapshot *snapshots; // One for each task.
+} Coordinator;
+
+// Makes the tasks of the chain that ends at `last`, and then of all that feeds it.
+static bool lay_out(Coordinator *self, const Node *last, Exchange exchange, Error *err) {
+    size_t length = 1;
+    const Node *first = last;
+    for (; first->inputs.count > 0 && first->distribution == DISTRIBUTION_FORWARD; length++)
+        first = first->inputs.items[0];
+    const Node **chain = ARENA_ARRAY(self->arena, const Node *, length);
+    chain[length - 1] = last;
+    for (size_t i = length - 1; i > 0; i--)
+        chain[i - 1] = chain[i]->inputs.items[0];
+
+    size_t channel_count = 0;
+    for (size_t i = 0; i < first->inputs.count; i++)
+        channel_count += first->inputs.items[i]->parallelism;
+    Inbox **inboxes = ARENA_ARRAY(self->arena, Inbox *, last->parallelism);
+    for (size_t instance = 0; instance < last->parallelism; instance++) {
+        Task *task;
+        TRY(task_new(self->control, chain, length, instance, &task, err));
+        task->number = self->tasks.count;
+        task->exchange = exchange;
+        task->exchange.channel += instance;
+        task->inbox = channel_count > 0 ? inbox_new(channel_count, task_wake, task) : NULL;
+        inboxes[instance] = task->inbox;
+        self->source_count += !task->inbox;
+        ARRAY_PUSH(self->arena, &self->tasks, task);
+    }
+
+    Exchange inward = {.consumer = first, .inboxes = inboxes};
+    for (size_t i = 0; i < first->inputs.count; i++) {
+        TRY(lay_out(self, first->inputs.items[i], inward, err));
+        inward.channel += first->inputs.items[i]->parallelism;
+    }
+    return true;
+}
+
+static void wake_tasks(const Coordinator *self) {
+    for (size_t i = 0; i < self->tasks.count; i++)
+        task_wake(self->tasks.items[i]);
+}
+
+// This and the other await_ functions return false once the attempt is cancelled.
+static bool await_open(Coordinator *self) {
+    CONTROL_CHANGE(self->control);
+    while (!self->attempt->cancelled && self->attempt->tasks_open < self->tasks.count) {
+        if (self->control->stop_requested) // No row has been read, so there is nothing to save.
+            self->attempt->cancelled = true;
+        else
+            control_wait(self->control, NO_DEADLINE);
+    }
+    return !self->attempt->cancelled;
+}
+
+static void start_running(Coordinator *self) {
+    CONTROL_CHANGE(self->control);
+    self->attempt->running = true;
+}
+
+static bool await_checkpoint_due(Coordinator *self, int64_t due_ms, int64_t not_before_ms) {
+    CONTROL_CHANGE(self->control);
+    while (!self->attempt->cancelled && !self->control->stop_requested &&
+           !self->attempt->checkpoint_wanted) {
+        if (!control_wait(self->control, MAX(due_ms, not_before_ms)))
+            break;
+    }
+    return !self->attempt->cancelled;
+}
+
+static void request_checkpoint(Coordinator *self) {
+    CONTROL_CHANGE(self->control);
+    Attempt *attempt = self->attempt;
+    attempt->checkpoint_wanted = false;
+    attempt->answers = 0;
+    attempt->source_answers = 0;
+    attempt->finished_answers = 0;
+    uint64_t epoch = attempt->committed_epoch + 1;
+    if (self->control->stop_requested)
+        attempt->last_epoch = epoch;
+    attempt->requested_epoch = epoch;
+    wake_tasks(self);
+}
+
+// The clock starts when the sources have answered, since a huge transaction may hold one up.
+static bool answers_are_late(Coordinator *self, int64_t timeout_ms) {
+    CONTROL_CHANGE(self->control);
+    const Attempt *attempt = self->attempt;
+    while (!attempt->cancelled && attempt->source_answers < self->source_count)
+        control_wait(self->control, NO_DEADLINE);
+    int64_t deadline_ms = timeout_ms > 0 ? clock_after_ms(timeout_ms) : NO_DEADLINE;
+    while (!attempt->cancelled && attempt->answers < self->tasks.count)
+        if (!control_wait(self->control, deadline_ms))
+            return true;
+    return false;
+}
+
+static bool await_answers(Coordinator *self) {
+    int64_t timeout_ms = self->control->graph->config->checkpoint_timeout_ms;
+    if (answers_are_late(self, self->control->store ? timeout_ms : 0)) {
+        Error err;
+        error_set(&err, (Span){0}, "a checkpoint did not complete within %" PRId64 " ms",
+                  timeout_ms);
+        error_hint(&err, "A sink may be stuck or slow. See execution.checkpointing.timeout.");
+        err.retryable = true;
+        control_fail(self->control, &err);
+    }
+    return !self->attempt->cancelled;
+}
+
+static bool complete_checkpoint(Coordinator *self) {
+    TRY(await_answers(self));
+    uint64_t epoch = self->attempt->requested_epoch;
+    Store *store = self->control->store;
+    Error err;
+    if (store && !store_write(store, epoch, self->snapshots, self->tasks.count, &err)) {
+        control_fail(self->control, &err);
+        return false;
+    }
+    for (size_t i = 0; i < self->tasks.count; i++)
+        arena_free(&self->snapshots[i].arena);
+    self->attempt->committed_epoch = epoch;
+    wake_tasks(self);
+    return true;
+}
+
+static bool all_finished(const Coordinator *self) {
+    return self->attempt->finished_answers == self->tasks.count;
+}
+
+static bool take_checkpoints(Coordinator *self) {
+    const JobConfig *config = self->control->graph->config;
+    int64_t interval_ms =
+        config->checkpoint_interval_ms ? config->checkpoint_interval_ms : INT64_MAX;
+    TRY(await_open(self));
+    // The first comes before any row, so that where the sources start is never in doubt.
+    request_checkpoint(self);
+    start_running(self);
+    for (;;) {
+        int64_t due_ms = clock_after_ms(interval_ms);
+        TRY(complete_checkpoint(self));
+        if (all_finished(self) || self->attempt->last_epoch != 0)
+            return true;
+        TRY(await_checkpoint_due(self, due_ms, clock_after_ms(config->checkpoint_min_pause_ms)));
+        request_checkpoint(self);
+    }
+}
+
+static bool await_closed(Coordinator *self) {
+    CONTROL_CHANGE(self->control);
+    self->attempt->ending = true;
+    wake_tasks(self);
+    while (!self->attempt->cancelled && self->attempt->tasks_closed < self->tasks.count)
+        control_wait(self->control, NO_DEADLINE);
+    return !self->attempt->cancelled;
+}
+
+static JobOutcome run_tasks(Coordinator *self, Error *err) {
+    self->snapshots = ARENA_ARRAY(self->arena, Snapshot, self->tasks.count);
+    for (size_t i = 0; i < self->tasks.count; i++) {
+        self->tasks.items[i]->snapshot = &self->snapshots[i];
+        task_start(self->tasks.items[i]);
+    }
+    bool completed = take_checkpoints(self) && await_closed(self);
+    for (size_t i = 0; !completed && i < self->tasks.count; i++)
+        task_interrupt(self->tasks.items[i]);
+    for (size_t i = 0; i < self->tasks.count; i++) {
+        task_join(self->tasks.items[i]);
+        arena_free(&self->snapshots[i].arena);
+    }
+    if (self->attempt->failed) {
+        *err = self->attempt->error;
+        return JOB_FAILED;
+    }
+    return completed && all_finished(self) ? JOB_FINISHED : JOB_STOPPED;
+}
+
+static void begin_attempt(Control *control) {
+    CONTROL_CHANGE(control);
+    control->attempt = (Attempt){0};
+    control->attempt.cancelled = control->cancel_requested;
+    control->attempt.committed_epoch = control->store ? store_summary(control->store)->epoch : 0;
+}
+
+JobOutcome coordinator_run(Control *control, Error *err) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    Coordinator self = {.control = control, .attempt = &control->attempt, .arena = arena};
+    begin_attempt(control);
+    bool laid_out = true;
+    for (size_t i = 0; laid_out && i < control->graph->sinks.count; i++)
+        laid_out = lay_out(&self, control->graph->sinks.items[i], (Exchange){0}, err);
+    JobOutcome outcome = laid_out ? run_tasks(&self, err) : JOB_FAILED;
+    for (size_t i = 0; i < self.tasks.count; i++)
+        task_free(self.tasks.items[i]);
+    return outcome;
+}

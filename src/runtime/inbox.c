@@ -1,0 +1,184 @@
+#include "runtime/inbox.h"
+
+#include <uv.h>
+
+enum { CHANNEL_BYTES = 4 << 20 };
+
+typedef struct Queued {
+    struct Queued *next;
+    Message message;
+    size_t bytes;
+} Queued;
+
+typedef struct {
+    Queued *first;
+    Queued *last;
+    size_t bytes;
+    bool sender_waits;
+    int64_t watermark_ms;
+    bool at_barrier; // Not read again until the others have brought the barrier too.
+    bool ended;
+} Channel;
+
+struct Inbox {
+    uv_mutex_t lock;
+    uv_cond_t has_room;
+    void (*wake)(void *context);
+    void *context;
+    bool cancelled;
+    uint64_t barrier_epoch;
+    int64_t watermark_ms;
+    size_t next_channel; // They take turns.
+    size_t channel_count;
+    Channel channels[];
+};
+
+Inbox *inbox_new(size_t channel_count, void (*wake)(void *context), void *context) {
+    Inbox *inbox = memory_alloc(sizeof *inbox + channel_count * sizeof(Channel));
+    uv_mutex_init(&inbox->lock);
+    uv_cond_init(&inbox->has_room);
+    inbox->wake = wake;
+    inbox->context = context;
+    inbox->watermark_ms = INT64_MIN;
+    inbox->channel_count = channel_count;
+    for (size_t i = 0; i < channel_count; i++)
+        inbox->channels[i].watermark_ms = INT64_MIN;
+    return inbox;
+}
+
+static Message pop(Channel *channel) {
+    Queued *queued = channel->first;
+    Message message = queued->message;
+    channel->first = queued->next;
+    channel->bytes -= queued->bytes;
+    free(queued);
+    return message;
+}
+
+void inbox_free(Inbox **inbox) {
+    if (!*inbox)
+        return;
+    for (size_t i = 0; i < (*inbox)->channel_count; i++) {
+        while ((*inbox)->channels[i].first) {
+            Message message = pop(&(*inbox)->channels[i]);
+            batch_free(&message.batch);
+        }
+    }
+    uv_cond_destroy(&(*inbox)->has_room);
+    uv_mutex_destroy(&(*inbox)->lock);
+    free(*inbox);
+    *inbox = NULL;
+}
+
+static void push(Channel *channel, Message message) {
+    if (message.kind == MESSAGE_WATERMARK && channel->first &&
+        channel->last->message.kind == MESSAGE_WATERMARK) {
+        channel->last->message = message;
+        return;
+    }
+    Queued *queued = memory_alloc(sizeof *queued);
+    queued->message = message;
+    queued->bytes = message.batch ? batch_size(message.batch) : 0;
+    *(channel->first ? &channel->last->next : &channel->first) = queued;
+    channel->last = queued;
+    channel->bytes += queued->bytes;
+}
+
+bool inbox_put(Inbox *inbox, size_t channel_number, Message message) {
+    Channel *channel = &inbox->channels[channel_number];
+    uv_mutex_lock(&inbox->lock);
+    channel->sender_waits = message.batch && channel->bytes >= CHANNEL_BYTES;
+    while (channel->sender_waits && !inbox->cancelled)
+        uv_cond_wait(&inbox->has_room, &inbox->lock);
+    bool accepted = !inbox->cancelled;
+    bool was_empty = !channel->first;
+    if (accepted)
+        push(channel, message);
+    uv_mutex_unlock(&inbox->lock);
+
+    if (!accepted)
+        batch_free(&message.batch);
+    else if (was_empty)
+        inbox->wake(inbox->context);
+    return accepted;
+}
+
+void inbox_cancel(Inbox *inbox) {
+    uv_mutex_lock(&inbox->lock);
+    inbox->cancelled = true;
+    uv_cond_broadcast(&inbox->has_room);
+    uv_mutex_unlock(&inbox->lock);
+}
+
+// Finds the control message, if any, that the channels now agree on.
+static bool take_agreed(Inbox *inbox, Message *out) {
+    size_t open = 0;
+    size_t at_barrier = 0;
+    int64_t least_ms = INT64_MAX;
+    for (size_t i = 0; i < inbox->channel_count; i++) {
+        const Channel *channel = &inbox->channels[i];
+        if (channel->ended)
+            continue;
+        open++;
+        at_barrier += channel->at_barrier;
+        least_ms = MIN(least_ms, channel->watermark_ms);
+    }
+    if (open == 0) {
+        *out = (Message){.kind = MESSAGE_END};
+    } else if (at_barrier == open) {
+        for (size_t i = 0; i < inbox->channel_count; i++)
+            inbox->channels[i].at_barrier = false;
+        *out = (Message){.kind = MESSAGE_BARRIER, .epoch = inbox->barrier_epoch};
+    } else if (least_ms > inbox->watermark_ms) {
+        inbox->watermark_ms = least_ms;
+        *out = (Message){.kind = MESSAGE_WATERMARK, .time_ms = least_ms};
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static Channel *next_readable(Inbox *inbox) {
+    for (size_t tried = 0; tried < inbox->channel_count; tried++) {
+        Channel *channel = &inbox->channels[inbox->next_channel];
+        inbox->next_channel = (inbox->next_channel + 1) % inbox->channel_count;
+        if (channel->first && !channel->at_barrier)
+            return channel;
+    }
+    return NULL;
+}
+
+static bool take_locked(Inbox *inbox, Message *out) {
+    for (Channel *channel; (channel = next_readable(inbox));) {
+        *out = pop(channel);
+        // Not at the first byte of room, or the two threads would switch for every batch.
+        if (channel->sender_waits && channel->bytes <= CHANNEL_BYTES / 2) {
+            channel->sender_waits = false;
+            uv_cond_broadcast(&inbox->has_room);
+        }
+        switch (out->kind) {
+        case MESSAGE_BATCH:
+            return true;
+        case MESSAGE_WATERMARK:
+            channel->watermark_ms = out->time_ms;
+            break;
+        case MESSAGE_BARRIER:
+            channel->at_barrier = true;
+            inbox->barrier_epoch = out->epoch;
+            break;
+        case MESSAGE_END:
+            channel->ended = true;
+            break;
+        }
+        if (take_agreed(inbox, out))
+            return true;
+    }
+    return false;
+}
+
+bool inbox_take(Inbox *inbox, Message *out) {
+    uv_mutex_lock(&inbox->lock);
+    bool taken = take_locked(inbox, out);
+    uv_mutex_unlock(&inbox->lock);
+    return taken;
+}

@@ -1,0 +1,75 @@
+// What the runtime does for an operator that asks: see operator.h and operator_tables.h.
+#include "base/clock.h"
+#include "runtime/task.h"
+#include "state/key_group.h"
+
+bool operator_emit(Operator *self, const Batch *borrowed, Error *err) {
+    if (self->task->control->attempt.cancelled)
+        return task_fail_cancelled(err);
+    if (borrowed->rows == 0)
+        return true;
+    ASSERT(borrowed->column_count == self->node->schema.count);
+    Operator *next = self->link->next;
+    if (next)
+        return next->class->push(next, borrowed, err) || task_blame(next, err);
+    return exchange_send(&self->task->exchange, borrowed, self->node->changelog) ||
+           task_fail_cancelled(err);
+}
+
+bool operator_emit_watermark(Operator *self, int64_t time_ms, Error *err) {
+    return task_pass_watermark(self->task, self->link->next, time_ms, err);
+}
+
+void operator_wake(Operator *self) {
+    self->link->woken = true;
+    task_wake(self->task);
+}
+
+static void on_timer(uv_timer_t *timer) {
+    operator_wake(timer->data);
+}
+
+void operator_wake_after(Operator *self, int64_t delay_ms) {
+    if (delay_ms < 0) {
+        uv_timer_stop(&self->link->timer);
+        return;
+    }
+    uv_update_time(&self->task->loop);
+    uv_timer_start(&self->link->timer, on_timer, (uint64_t)delay_ms, 0);
+}
+
+bool operator_pause(Operator *self, int64_t delay_ms) {
+    Control *control = control_lock(self->task->control);
+    int64_t deadline_ms = clock_after_ms(delay_ms);
+    bool waiting = true;
+    while (waiting && !control->attempt.cancelled)
+        waiting = control_wait(control, deadline_ms);
+    uv_mutex_unlock(&control->lock);
+    return !control->attempt.cancelled;
+}
+
+void operator_request_checkpoint(Operator *self) {
+    CONTROL_CHANGE(self->task->control);
+    self->task->control->attempt.checkpoint_wanted = true;
+}
+
+const char *operator_state_folder(const Operator *self) {
+    return self->task->control->state_folder.data;
+}
+
+const char *operator_job_id(const Operator *self) {
+    return self->task->control->job_id.data;
+}
+
+bool operator_open_table(Operator *self, KeyedTableConfig config, KeyedTable **out, Error *err) {
+    Store *store = self->task->control->store;
+    config.checkpointed = store != NULL;
+    *out = keyed_table_new(config);
+    GroupId id = {.state_id = self->node->state_id, .table = (uint32_t)self->link->tables.count};
+    ARRAY_PUSH(self->task->arena, &self->link->tables, *out);
+    for (; store && id.key_group < KEY_GROUP_COUNT; id.key_group++)
+        if (key_group_owner(id.key_group, self->node->parallelism) == self->instance)
+            TRY(store_read_group(store, id, keyed_table_map(*out), err));
+    keyed_table_mark_restored(*out);
+    return true;
+}

@@ -1,0 +1,52 @@
+// task.h: a chain of operators, fused on one thread with its own event loop. This header is private
+// to the runtime: operators see only operator.h.
+#pragma once
+
+#include "runtime/control.h"
+#include "runtime/exchange.h"
+#include "runtime/operator_tables.h"
+
+struct OperatorLink {
+    Operator *next; // NULL for the last of a chain.
+    uv_timer_t timer;
+    atomic_bool woken;
+    ARRAY(KeyedTable *) tables;
+};
+
+struct Task {
+    Control *control;
+    size_t number; // Tasks open in this order.
+    Arena *arena;
+    ARRAY(Operator *) chain;
+    Inbox *inbox; // NULL if the chain starts with a source.
+    Exchange exchange;
+
+    uv_thread_t thread;
+    uv_loop_t loop;
+    uv_async_t doorbell;
+    uv_timer_t expiry_timer;
+    uv_mutex_t closing_lock; // Keeps `interrupt` and `close` apart.
+    bool closing;
+
+    uint64_t answered_epoch;
+    uint64_t committed_epoch;
+    bool in_transaction;
+    bool finished;
+    bool error_is_named;
+    Snapshot *snapshot; // Where it leaves its part of a checkpoint.
+};
+
+// Instance `instance` of each node, in the order in which rows pass them.
+MUST_USE bool task_new(Control *control, const Node *const *nodes, size_t node_count,
+                       size_t instance, Task **out, Error *err);
+void task_start(Task *task);
+void task_wake(void *task);      // From any thread, until task_free.
+void task_interrupt(Task *task); // Once the attempt is cancelled.
+void task_join(Task *task);
+void task_free(Task *task); // When no task of the job is running.
+
+// Returns false, after putting the operator's name before an error that has none yet.
+bool task_blame(const Operator *culprit, Error *err);
+MUST_USE bool task_fail_cancelled(Error *err);
+// Through `first` and the rest of its chain, and on to the next tasks.
+MUST_USE bool task_pass_watermark(Task *task, Operator *first, int64_t time_ms, Error *err);

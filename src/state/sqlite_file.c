@@ -1,0 +1,102 @@
+#include "state/sqlite_file.h"
+
+#include <inttypes.h>
+
+static bool fail_as(sqlite3 *file, Error *err) {
+    int code = sqlite3_errcode(file);
+    int cause = sqlite3_system_errno(file);
+    if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause != 0)
+        return FAIL(err, "%s (%s)", sqlite3_errmsg(file), strerror(cause));
+    return FAIL(err, "%s", sqlite3_errmsg(file));
+}
+
+static void finalize(sqlite3_stmt **statement) {
+    sqlite3_finalize(*statement);
+}
+
+static int bind_value(sqlite3_stmt *statement, int position, SqliteValue value) {
+    if (!value.is_bytes)
+        return sqlite3_bind_int64(statement, position, value.integer);
+    const char *data = value.bytes.data ? value.bytes.data : ""; // NULL would be SQL's NULL.
+    return sqlite3_bind_blob64(statement, position, data, value.bytes.len, SQLITE_STATIC);
+}
+
+bool sqlite_query(sqlite3 *file, const char *sql, SqliteValues values, SqliteRowVisitor visit,
+                  void *context, Error *err) {
+    CLEANUP(finalize) sqlite3_stmt *statement = NULL;
+    if (sqlite3_prepare_v2(file, sql, -1, &statement, NULL) != SQLITE_OK)
+        return fail_as(file, err);
+    for (size_t i = 0; i < values.count; i++)
+        if (bind_value(statement, (int)i + 1, values.items[i]) != SQLITE_OK)
+            return fail_as(file, err);
+    int status;
+    while ((status = sqlite3_step(statement)) == SQLITE_ROW)
+        TRY(!visit || visit(context, statement, err));
+    return status == SQLITE_DONE || fail_as(file, err);
+}
+
+bool sqlite_run(sqlite3 *file, const char *sql, SqliteValues values, Error *err) {
+    return sqlite_query(file, sql, values, NULL, NULL, err);
+}
+
+Str sqlite_column_bytes(sqlite3_stmt *row, int column) {
+    const char *data = sqlite3_column_blob(row, column);
+    return (Str){data, (size_t)sqlite3_column_bytes(row, column)};
+}
+
+static bool run_script(sqlite3 *file, const char *sql, Error *err) {
+    return sqlite3_exec(file, sql, NULL, NULL, NULL) == SQLITE_OK || fail_as(file, err);
+}
+
+typedef struct {
+    int64_t application_id;
+    int64_t version;
+    int64_t objects;
+} Header;
+
+static bool read_header(void *context, sqlite3_stmt *row, Error *err) {
+    *(Header *)context = (Header){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                                  sqlite3_column_int64(row, 2)};
+    return true;
+}
+
+static bool migrate(sqlite3 *file, const SqliteFormat *format, size_t version, Error *err) {
+    CLEANUP(arena_free) Arena *scratch = arena_new();
+    TRY(run_script(file, "BEGIN", err));
+    for (; version < format->migration_count; version++)
+        TRY(run_script(file, format->migrations[version], err));
+    Str stamp = str_format(scratch, "PRAGMA application_id = %d; PRAGMA user_version = %zu; COMMIT",
+                           format->application_id, version);
+    return run_script(file, stamp.data, err);
+}
+
+static bool prepare_file(sqlite3 *file, const SqliteFormat *format, Error *err) {
+    Header header = {0};
+    TRY(sqlite_query(file,
+                     "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) "
+                     "FROM pragma_application_id, pragma_user_version",
+                     SQL_NO_VALUES, read_header, &header, err));
+    if (header.objects > 0 && header.application_id != format->application_id)
+        return FAIL(err, "it is not a Millrace %s", format->name);
+    if (header.version < 0 || header.version > (int64_t)format->migration_count) {
+        error_set(err, (Span){0},
+                  "its format is version %" PRId64 ", and this release reads up to %zu",
+                  header.version, format->migration_count);
+        return WITH_HINT(err, "Use the release that wrote it, or a later one.");
+    }
+    TRY(run_script(file, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", err));
+    if (header.version == (int64_t)format->migration_count)
+        return true;
+    return migrate(file, format, (size_t)header.version, err);
+}
+
+bool sqlite_file_open(const char *path, const SqliteFormat *format, sqlite3 **out, Error *err) {
+    sqlite3 *file = NULL;
+    bool opened = sqlite3_open(path, &file) == SQLITE_OK || fail_as(file, err);
+    if (!opened || !prepare_file(file, format, err)) {
+        sqlite3_close(file);
+        return false;
+    }
+    *out = file;
+    return true;
+}

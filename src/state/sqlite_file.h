@@ -1,0 +1,45 @@
+// sqlite_file.h: a SQLite file of our own, with a format version and migrations.
+#pragma once
+
+#include <sqlite3.h>
+
+#include "base/str.h"
+
+typedef struct {
+    const char *name; // For messages: "checkpoint".
+    int32_t application_id;
+    const char *const *migrations;
+    size_t migration_count;
+} SqliteFormat;
+
+// Creates or migrates the file. One of another kind, or of a newer version, is refused untouched.
+// Each transaction is durable once it commits.
+MUST_USE bool sqlite_file_open(const char *path, const SqliteFormat *format, sqlite3 **out,
+                               Error *err);
+
+typedef struct {
+    bool is_bytes;
+    int64_t integer;
+    Str bytes;
+} SqliteValue;
+
+#define SQL_INTEGER(value) ((SqliteValue){.integer = (int64_t)(value)})
+#define SQL_BYTES(value) ((SqliteValue){.is_bytes = true, .bytes = (value)})
+
+typedef struct {
+    const SqliteValue *items;
+    size_t count;
+} SqliteValues;
+
+#define SQL_VALUES(...) \
+    ((SqliteValues){(SqliteValue[]){__VA_ARGS__}, COUNT_OF(((SqliteValue[]){__VA_ARGS__}))})
+#define SQL_NO_VALUES ((SqliteValues){0})
+
+typedef bool (*SqliteRowVisitor)(void *context, sqlite3_stmt *row, Error *err);
+
+// Each runs one statement.
+MUST_USE bool sqlite_run(sqlite3 *file, const char *sql, SqliteValues values, Error *err);
+MUST_USE bool sqlite_query(sqlite3 *file, const char *sql, SqliteValues values,
+                           SqliteRowVisitor visit, void *context, Error *err);
+
+Str sqlite_column_bytes(sqlite3_stmt *row, int column); // Valid while the row is visited.

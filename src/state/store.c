@@ -1,0 +1,324 @@
+#include "state/store.h"
+
+#include "state/change_block.h"
+#include "state/sqlite_file.h"
+
+enum {
+    APPLICATION_ID = 0x4d4c5243, // "MLRC"
+    BLOCK_OVERHEAD_BYTES = 256,  // What a block costs to keep and to read, beyond its length.
+    COMPACTION_FLOOR_BYTES = 16 * 1024,
+    COMPACTIONS_PER_CHECKPOINT = 16,
+    OVERDUE_GROWTH = 8, // A group that has grown this many times over does not wait its turn.
+};
+
+static const char *const migrations[] = {
+#define MIGRATION(sql) sql,
+#include "catalog/checkpoint_schema.def"
+#undef MIGRATION
+};
+
+static const SqliteFormat format = {"checkpoint", APPLICATION_ID, migrations, COUNT_OF(migrations)};
+
+typedef struct {
+    uint64_t compacted_bytes;
+    uint64_t added_bytes;
+    uint64_t digest;
+} GroupTally;
+
+struct Store {
+    Arena *arena;
+    sqlite3 *file;
+    StoreSummary summary;
+    uint64_t recorded_digest;
+    uint64_t operator_digest;
+    HashMap *tallies; // From GroupId to GroupTally.
+    bool nodes_changed;
+    StoredNodes adopted;
+};
+
+// Covers where the bytes belong as well as what they are.
+static uint64_t checksum(const void *place, size_t place_size, Str bytes) {
+    uint64_t parts[] = {hash_bytes((Str){place, place_size}), hash_bytes(bytes)};
+    return hash_bytes((Str){(const char *)parts, sizeof parts});
+}
+
+static uint64_t operator_checksum(const OperatorState *state) {
+    uint64_t place[] = {state->state_id, state->instance};
+    return checksum(place, sizeof place, state->bytes);
+}
+
+static uint64_t column_u64(sqlite3_stmt *row, int column) {
+    return (uint64_t)sqlite3_column_int64(row, column);
+}
+
+static GroupTally *tally_of(Store *store, GroupId group) {
+    Str key = {(const char *)&group, sizeof group};
+    return hash_map_obtain(store->tallies, key, hash_bytes(key), sizeof(GroupTally), NULL)->value;
+}
+
+static void tally_block(Store *store, GroupId group, size_t len, bool compacted, uint64_t sum) {
+    GroupTally *tally = tally_of(store, group);
+    *(compacted ? &tally->compacted_bytes : &tally->added_bytes) += len + BLOCK_OVERHEAD_BYTES;
+    tally->digest += sum;
+}
+
+static uint64_t digest(const Store *store) {
+    uint64_t sum = store->operator_digest;
+    size_t cursor = 0;
+    for (const MapEntry *entry; (entry = hash_map_next(store->tallies, &cursor));)
+        sum += ((const GroupTally *)entry->value)->digest;
+    return sum;
+}
+
+static bool load_job(void *context, sqlite3_stmt *row, Error *err) {
+    Store *store = context;
+    store->summary.job_id = str_copy(store->arena, sqlite_column_bytes(row, 0));
+    store->summary.epoch = column_u64(row, 1);
+    store->summary.fingerprint = column_u64(row, 2);
+    store->summary.finished = column_u64(row, 3);
+    store->recorded_digest = column_u64(row, 4);
+    return true;
+}
+
+static bool load_node(void *context, sqlite3_stmt *row, Error *err) {
+    Store *store = context;
+    Str name = str_copy(store->arena, sqlite_column_bytes(row, 1));
+    ARRAY_PUSH(store->arena, &store->summary.nodes,
+               (StoredNode){column_u64(row, 0), name, column_u64(row, 2)});
+    return true;
+}
+
+static bool load_operator_checksum(void *context, sqlite3_stmt *row, Error *err) {
+    ((Store *)context)->operator_digest += column_u64(row, 0);
+    return true;
+}
+
+static bool load_tally(void *context, sqlite3_stmt *row, Error *err) {
+    GroupId group = {column_u64(row, 0), (uint32_t)column_u64(row, 1),
+                     (uint32_t)column_u64(row, 2)};
+    tally_block(context, group, column_u64(row, 3), column_u64(row, 4), column_u64(row, 5));
+    return true;
+}
+
+static bool load_tallies(Store *store, Error *err) {
+    hash_map_clear(store->tallies);
+    return sqlite_query(store->file,
+                        "SELECT state_id, table_number, key_group, length(block), compacted, "
+                        "checksum FROM keyed_state",
+                        SQL_NO_VALUES, load_tally, store, err);
+}
+
+static bool load(Store *store, Error *err) {
+    TRY(sqlite_file_open(store->summary.path.data, &format, &store->file, err));
+    TRY(sqlite_query(store->file, "SELECT id, epoch, fingerprint, finished, digest FROM job",
+                     SQL_NO_VALUES, load_job, store, err));
+    TRY(sqlite_query(store->file,
+                     "SELECT state_id, name, state_id IN (SELECT state_id FROM operator_state) OR "
+                     "state_id IN (SELECT state_id FROM keyed_state) FROM nodes",
+                     SQL_NO_VALUES, load_node, store, err));
+    TRY(sqlite_query(store->file, "SELECT checksum FROM operator_state", SQL_NO_VALUES,
+                     load_operator_checksum, store, err));
+    TRY(load_tallies(store, err));
+    if (store->summary.job_id.len == 0 || digest(store) != store->recorded_digest)
+        return FAIL(err, "it is damaged: part of its state is missing");
+    return true;
+}
+
+static bool fail_to(const char *action, const Store *store, Error *err) {
+    return WITH_CONTEXT(err, "cannot %s checkpoint \"%s\"", action, store->summary.path.data);
+}
+
+bool store_open(Str path, Store **out, Error *err) {
+    Arena *arena = arena_new();
+    CLEANUP(store_free) Store *store = ARENA_NEW(arena, Store);
+    *store =
+        (Store){.arena = arena, .summary.path = str_copy(arena, path), .tallies = hash_map_new()};
+    if (!load(store, err))
+        return fail_to("open", store, err);
+    *out = store;
+    store = NULL;
+    return true;
+}
+
+void store_free(Store **store) {
+    if (!*store)
+        return;
+    sqlite3_close((*store)->file);
+    hash_map_free(&(*store)->tallies);
+    arena_free(&(*store)->arena);
+    *store = NULL;
+}
+
+const StoreSummary *store_summary(const Store *store) {
+    return &store->summary;
+}
+
+void store_adopt(Store *store, uint64_t fingerprint, StoredNodes nodes) {
+    store->summary.fingerprint = fingerprint;
+    store->adopted = nodes;
+    store->nodes_changed = true;
+}
+
+typedef struct {
+    uint64_t state_id;
+    OperatorStateVisitor visit;
+    void *context;
+} OperatorRead;
+
+static bool read_operator_row(void *context, sqlite3_stmt *row, Error *err) {
+    const OperatorRead *read = context;
+    OperatorState state = {read->state_id, column_u64(row, 0), sqlite_column_bytes(row, 2)};
+    if (operator_checksum(&state) != column_u64(row, 1))
+        return FAIL(err, "it is damaged: an operator's state has a bad checksum");
+    return read->visit(read->context, &state, err);
+}
+
+bool store_read_operator(Store *store, uint64_t state_id, OperatorStateVisitor visit, void *context,
+                         Error *err) {
+    OperatorRead read = {state_id, visit, context};
+    return sqlite_query(store->file,
+                        "SELECT instance, checksum, bytes FROM operator_state WHERE state_id = ? "
+                        "ORDER BY instance",
+                        SQL_VALUES(SQL_INTEGER(state_id)), read_operator_row, &read, err) ||
+           fail_to("read", store, err);
+}
+
+#define IN_GROUP " WHERE state_id = ? AND table_number = ? AND key_group = ?"
+#define GROUP_VALUES(group) \
+    SQL_INTEGER((group).state_id), SQL_INTEGER((group).table), SQL_INTEGER((group).key_group)
+
+typedef struct {
+    GroupId group;
+    HashMap *into;
+} GroupRead;
+
+static bool read_block_row(void *context, sqlite3_stmt *row, Error *err) {
+    const GroupRead *read = context;
+    Str block = sqlite_column_bytes(row, 1);
+    if (checksum(&read->group, sizeof read->group, block) != column_u64(row, 0))
+        return FAIL(err, "it is damaged: a block of keyed state has a bad checksum");
+    return change_block_apply(block, read->group.key_group, read->into, err);
+}
+
+static bool read_group(Store *store, GroupId group, HashMap *into, Error *err) {
+    GroupRead read = {group, into};
+    return sqlite_query(store->file,
+                        "SELECT checksum, block FROM keyed_state" IN_GROUP " ORDER BY sequence",
+                        SQL_VALUES(GROUP_VALUES(group)), read_block_row, &read, err);
+}
+
+bool store_read_group(Store *store, GroupId group, HashMap *into, Error *err) {
+    const GroupTally *tally = tally_of(store, group);
+    if (tally->compacted_bytes + tally->added_bytes == 0)
+        return true;
+    return read_group(store, group, into, err) || fail_to("read", store, err);
+}
+
+static bool write_block(Store *store, GroupId group, Str block, bool compacted, Error *err) {
+    uint64_t sum = checksum(&group, sizeof group, block);
+    tally_block(store, group, block.len, compacted, sum);
+    return sqlite_run(
+        store->file, "INSERT INTO keyed_state VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+        SQL_VALUES(GROUP_VALUES(group), SQL_INTEGER(compacted), SQL_INTEGER(sum), SQL_BYTES(block)),
+        err);
+}
+
+static bool compact(Store *store, GroupId group, Error *err) {
+    CLEANUP(hash_map_free) HashMap *live = hash_map_new();
+    TRY(read_group(store, group, live, err));
+    TRY(sqlite_run(store->file, "DELETE FROM keyed_state" IN_GROUP, SQL_VALUES(GROUP_VALUES(group)),
+                   err));
+    *tally_of(store, group) = (GroupTally){0};
+
+    CLEANUP(buffer_free) Buffer block = {0};
+    size_t cursor = 0;
+    for (const MapEntry *entry; (entry = hash_map_next(live, &cursor));) {
+        change_block_put(&block, entry);
+        if (block.len > CHANGE_BLOCK_BYTES) {
+            TRY(write_block(store, group, buffer_str(&block), true, err));
+            block.len = 0;
+        }
+    }
+    return block.len == 0 || write_block(store, group, buffer_str(&block), true, err);
+}
+
+// A group is compacted once it has doubled, so rewriting costs no more than the changes did.
+static bool write_changes(Store *store, const Snapshot *snapshot, size_t *compactions, Error *err) {
+    for (size_t i = 0; i < snapshot->changes.count; i++) {
+        const GroupChanges *changes = &snapshot->changes.items[i];
+        TRY(write_block(store, changes->group, changes->block, false, err));
+        const GroupTally *tally = tally_of(store, changes->group);
+        uint64_t growth = tally->added_bytes / (tally->compacted_bytes + COMPACTION_FLOOR_BYTES);
+        if (growth >= (*compactions < COMPACTIONS_PER_CHECKPOINT ? 1 : OVERDUE_GROWTH)) {
+            TRY(compact(store, changes->group, err));
+            ++*compactions;
+        }
+    }
+    return true;
+}
+
+static bool write_operators(Store *store, const Snapshot *snapshot, Error *err) {
+    for (size_t i = 0; i < snapshot->operators.count; i++) {
+        const OperatorState *state = &snapshot->operators.items[i];
+        TRY(sqlite_run(store->file, "INSERT INTO operator_state VALUES (?, ?, ?, ?)",
+                       SQL_VALUES(SQL_INTEGER(state->state_id), SQL_INTEGER(state->instance),
+                                  SQL_INTEGER(operator_checksum(state)), SQL_BYTES(state->bytes)),
+                       err));
+    }
+    return true;
+}
+
+static bool write_nodes(Store *store, Error *err) {
+    TRY(sqlite_run(store->file, "DELETE FROM nodes", SQL_NO_VALUES, err));
+    for (size_t i = 0; i < store->adopted.count; i++) {
+        const StoredNode *node = &store->adopted.items[i];
+        TRY(sqlite_run(store->file, "INSERT INTO nodes VALUES (?, CAST(? AS TEXT))",
+                       SQL_VALUES(SQL_INTEGER(node->state_id), SQL_BYTES(node->name)), err));
+    }
+    TRY(sqlite_run(store->file,
+                   "DELETE FROM keyed_state WHERE state_id NOT IN (SELECT state_id FROM nodes)",
+                   SQL_NO_VALUES, err));
+    store->nodes_changed = false;
+    return load_tallies(store, err);
+}
+
+static bool write_checkpoint(Store *store, uint64_t epoch, const Snapshot *snapshots, size_t count,
+                             Error *err) {
+    TRY(sqlite_run(store->file, "BEGIN IMMEDIATE", SQL_NO_VALUES, err));
+    if (store->nodes_changed)
+        TRY(write_nodes(store, err));
+    TRY(sqlite_run(store->file, "DELETE FROM operator_state", SQL_NO_VALUES, err));
+    size_t compactions = 0;
+    for (size_t i = 0; i < count; i++) {
+        TRY(write_operators(store, &snapshots[i], err));
+        TRY(write_changes(store, &snapshots[i], &compactions, err));
+    }
+    TRY(sqlite_run(store->file, "UPDATE job SET epoch = ?, fingerprint = ?, digest = ?",
+                   SQL_VALUES(SQL_INTEGER(epoch), SQL_INTEGER(store->summary.fingerprint),
+                              SQL_INTEGER(digest(store))),
+                   err));
+    return sqlite_run(store->file, "COMMIT", SQL_NO_VALUES, err);
+}
+
+bool store_write(Store *store, uint64_t epoch, const Snapshot *snapshots, size_t count,
+                 Error *err) {
+    uint64_t operator_digest = 0;
+    bool changed = store->nodes_changed;
+    for (const Snapshot *snapshot = snapshots; snapshot < snapshots + count; snapshot++) {
+        changed = changed || snapshot->changes.count > 0;
+        for (size_t i = 0; i < snapshot->operators.count; i++)
+            operator_digest += operator_checksum(&snapshot->operators.items[i]);
+    }
+    if (!changed && operator_digest == store->operator_digest)
+        return true;
+    store->operator_digest = operator_digest;
+    if (!write_checkpoint(store, epoch, snapshots, count, err))
+        return fail_to("write", store, err);
+    store->summary.epoch = epoch;
+    return true;
+}
+
+bool store_mark_finished(Store *store, Error *err) {
+    return sqlite_run(store->file, "UPDATE job SET finished = 1", SQL_NO_VALUES, err) ||
+           fail_to("write", store, err);
+}

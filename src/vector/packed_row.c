@@ -1,0 +1,233 @@
+// A packed value starts with a varint, which is 0 for NULL. Otherwise, less one, it is:
+//   boolean   the value
+//   integer   how many bytes follow: the fewest that hold it, in little-endian two's complement
+//   float     how many bytes follow: its IEEE 754 bits, little-endian
+//   string    how many bytes follow
+//   list      how many elements follow, each one packed value per child
+//   struct    0; its fields follow
+#include "vector/packed_row.h"
+
+#include <math.h>
+
+#include "base/hash_map.h"
+
+typedef enum { AS_IS, AS_KEY } Packing;
+
+static size_t significant_bytes(int64_t value) {
+    return (size_t)(64 - __builtin_clrsbll(value) + 7) / 8;
+}
+
+static inline void pack_integer(Buffer *out, Int128 value) {
+    bool is_narrow = value == (int64_t)value;
+    size_t size = is_narrow ? significant_bytes((int64_t)value)
+                            : sizeof(int64_t) + significant_bytes((int64_t)(value >> 64));
+    char *end = buffer_reserve(out, 1 + sizeof value);
+    *end = (char)(size + 1);
+    memcpy(end + 1, &value, sizeof value);
+    out->len += 1 + size;
+}
+
+static void pack_bytes(Buffer *out, const void *data, size_t len) {
+    buffer_append_varint(out, len + 1);
+    buffer_append(out, data, len);
+}
+
+static double canonical(double value) {
+    if (isnan(value))
+        return NAN;
+    return value == 0 ? 0 : value;
+}
+
+static void pack(Buffer *out, const Vector *vector, size_t row, Packing packing);
+
+static void pack_children(Buffer *out, const Vector *vector, size_t row, Packing packing) {
+    for (size_t i = 0; i < vector->type.field_count; i++)
+        pack(out, &vector->children[i], row, packing);
+}
+
+static void pack(Buffer *out, const Vector *vector, size_t row, Packing packing) {
+    if (vector_is_null(vector, row)) {
+        buffer_append_char(out, 0);
+        return;
+    }
+    switch (vector->physical) {
+    case PHYSICAL_BOOL:
+        buffer_append_char(out, VALUES(vector, bool)[row] ? 2 : 1);
+        break;
+    case PHYSICAL_I32:
+    case PHYSICAL_I64:
+    case PHYSICAL_I128:
+        pack_integer(out, vector_get_integer(vector, row));
+        break;
+    case PHYSICAL_F32: {
+        float value = VALUES(vector, float)[row];
+        value = packing == AS_KEY ? (float)canonical(value) : value;
+        pack_bytes(out, &value, sizeof value);
+        break;
+    }
+    case PHYSICAL_F64: {
+        double value = VALUES(vector, double)[row];
+        value = packing == AS_KEY ? canonical(value) : value;
+        pack_bytes(out, &value, sizeof value);
+        break;
+    }
+    case PHYSICAL_STR:
+        pack_bytes(out, VALUES(vector, Str)[row].data, VALUES(vector, Str)[row].len);
+        break;
+    case PHYSICAL_LIST: {
+        ListSlice slice = VALUES(vector, ListSlice)[row];
+        buffer_append_varint(out, (uint64_t)slice.length + 1);
+        for (size_t i = 0; i < slice.length; i++)
+            pack_children(out, vector, slice.offset + i, packing);
+        break;
+    }
+    case PHYSICAL_STRUCT:
+        buffer_append_char(out, 1);
+        pack_children(out, vector, row, packing);
+        break;
+    }
+}
+
+void value_pack(Buffer *out, const Vector *vector, size_t row) {
+    pack(out, vector, row, AS_IS);
+}
+
+static bool unpack_children(ByteReader *reader, Vector *vector, size_t row, Error *err) {
+    for (size_t i = 0; i < vector->type.field_count; i++)
+        TRY(value_unpack(reader, &vector->children[i], row, err));
+    return true;
+}
+
+static bool unpack_number(Str bytes, Vector *vector, size_t row, Error *err) {
+    size_t width = physical_size(vector->physical);
+    bool is_float = type_is_float(vector->type);
+    if (bytes.len == 0 || bytes.len > width || (is_float && bytes.len != width))
+        return FAIL(err, "a stored number has %zu bytes, where its type has %zu", bytes.len, width);
+    Int128 value = (signed char)bytes.data[bytes.len - 1] < 0 ? -1 : 0;
+    memcpy(&value, bytes.data, bytes.len);
+    memcpy(VALUES(vector, char) + row * width, &value, width);
+    return true;
+}
+
+bool value_unpack(ByteReader *reader, Vector *vector, size_t row, Error *err) {
+    uint64_t head;
+    TRY(byte_reader_varint(reader, &head, err));
+    if (head == 0) {
+        vector_set_null(vector, row);
+        return true;
+    }
+    vector_set_valid(vector, row);
+    if (vector->physical == PHYSICAL_BOOL) {
+        VALUES(vector, bool)[row] = head > 1;
+        return true;
+    }
+    if (vector->physical == PHYSICAL_STRUCT)
+        return unpack_children(reader, vector, row, err);
+    if (vector->physical == PHYSICAL_LIST) {
+        vector_start_list(vector, row);
+        for (uint64_t i = 1; i < head; i++)
+            TRY(unpack_children(reader, vector, vector_add_element(vector, row), err));
+        return true;
+    }
+    Str bytes;
+    TRY(byte_reader_take(reader, head - 1, &bytes, err));
+    if (vector->physical != PHYSICAL_STR)
+        return unpack_number(bytes, vector, row, err);
+    vector_set_bytes(vector, row, bytes);
+    return true;
+}
+
+void row_pack(Buffer *out, const Batch *batch, size_t row) {
+    for (size_t i = 0; i < batch->column_count; i++)
+        value_pack(out, &batch->columns[i], row);
+}
+
+bool row_unpack(ByteReader *reader, Batch *batch, size_t row, Error *err) {
+    for (size_t i = 0; i < batch->column_count; i++)
+        TRY(value_unpack(reader, &batch->columns[i], row, err));
+    return true;
+}
+
+PackedKeys keys_pack(Arena *arena, const Batch *batch, const ColumnList *columns) {
+    PackedKeys packed = {ARENA_ARRAY(arena, Str, batch->rows),
+                         ARENA_ARRAY(arena, uint64_t, batch->rows)};
+    CLEANUP(buffer_free) Buffer bytes = {0};
+    buffer_reserve(&bytes, batch->rows * columns->count * sizeof(uint64_t));
+    for (size_t row = 0; row < batch->rows; row++) {
+        size_t start = bytes.len;
+        for (size_t i = 0; i < columns->count; i++)
+            pack(&bytes, &batch->columns[columns->items[i]], row, AS_KEY);
+        packed.keys[row].len = bytes.len - start;
+    }
+    const char *next = arena_copy(arena, bytes.data, bytes.len);
+    for (size_t row = 0; row < batch->rows; row++) {
+        packed.keys[row].data = next;
+        packed.hashes[row] = hash_bytes(packed.keys[row]);
+        next += packed.keys[row].len;
+    }
+    return packed;
+}
+
+static const uint64_t sign_bit = UINT64_C(1) << 63;
+
+static void pack_sortable_double(Buffer *out, double value) {
+    uint64_t bits;
+    value = canonical(value);
+    memcpy(&bits, &value, sizeof bits);
+    buffer_append_be(out, bits & sign_bit ? ~bits : bits | sign_bit, sizeof bits);
+}
+
+// Ends with 00 00, so a zero byte inside is written 00 01.
+static void pack_sortable_bytes(Buffer *out, Str bytes) {
+    for (size_t i = 0; i < bytes.len; i++) {
+        buffer_append_char(out, bytes.data[i]);
+        if (bytes.data[i] == 0)
+            buffer_append_char(out, 1);
+    }
+    buffer_append_le(out, 0, 2);
+}
+
+static void pack_sortable_children(Buffer *out, const Vector *vector, size_t row) {
+    for (size_t i = 0; i < vector->type.field_count; i++)
+        value_pack_sortable(out, &vector->children[i], row);
+}
+
+void value_pack_sortable(Buffer *out, const Vector *vector, size_t row) {
+    buffer_append_char(out, !vector_is_null(vector, row));
+    if (vector_is_null(vector, row))
+        return;
+    switch (vector->physical) {
+    case PHYSICAL_BOOL:
+        buffer_append_char(out, VALUES(vector, bool)[row]);
+        break;
+    case PHYSICAL_I32:
+    case PHYSICAL_I64:
+        buffer_append_be(out, (uint64_t)vector_get_integer(vector, row) ^ sign_bit, 8);
+        break;
+    case PHYSICAL_I128:
+        buffer_append_be(out, (uint64_t)(VALUES(vector, Int128)[row] >> 64) ^ sign_bit, 8);
+        buffer_append_be(out, (uint64_t)VALUES(vector, Int128)[row], 8);
+        break;
+    case PHYSICAL_F32:
+        pack_sortable_double(out, VALUES(vector, float)[row]);
+        break;
+    case PHYSICAL_F64:
+        pack_sortable_double(out, VALUES(vector, double)[row]);
+        break;
+    case PHYSICAL_STR:
+        pack_sortable_bytes(out, VALUES(vector, Str)[row]);
+        break;
+    case PHYSICAL_LIST: {
+        ListSlice slice = VALUES(vector, ListSlice)[row];
+        for (size_t i = 0; i < slice.length; i++) {
+            buffer_append_char(out, 1);
+            pack_sortable_children(out, vector, slice.offset + i);
+        }
+        buffer_append_char(out, 0);
+        break;
+    }
+    case PHYSICAL_STRUCT:
+        pack_sortable_children(out, vector, row);
+        break;
+    }
+}
