@@ -1,2 +1,6 @@
 sources += files(
+  'blackhole.c',
+  'datagen.c',
+  'generator.c',
+  'print.c',
 )
