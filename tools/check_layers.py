@@ -28,7 +28,7 @@ def faults(path: Path, layers: list[str]) -> Iterator[str]:
 
 def main() -> int:
     layers = read_layers()
-    sources = sorted(path for path in (ROOT / "src").rglob("*") if path.suffix in (".c", ".h", ".cpp", ".def"))
+    sources = sorted(path for path in (ROOT / "src").rglob("*") if path.suffix in (".c", ".h", ".cc", ".def"))
     found = [fault for path in sources for fault in faults(path, layers)]
     for fault in found:
         print(fault)

@@ -1,2 +1,7 @@
 sources += files(
+  'job_list.c',
+  'listing.c',
+  'results.c',
+  'session.c',
+  'session_config.c',
 )

@@ -1,0 +1,210 @@
+#include "cli/arguments.h"
+
+#include <getopt.h>
+
+#include "base/log.h"
+#include "base/suggest.h"
+#include "cli/output.h"
+
+const char arguments_usage[] =
+    "Millrace runs Flink SQL jobs in one small process.\n"
+    "\n"
+    "Usage:\n"
+    "  millrace [OPTION]...                  Open the SQL shell; piped input is run as a script\n"
+    "  millrace run [OPTION]... JOB.sql      Run a job file; - is standard input\n"
+    "  millrace explain [OPTION]... JOB.sql  Check a job file and print its plans\n"
+    "\n"
+    "Options:\n"
+    "  --checkpoint-dir DIR   Keep checkpoints in DIR, and resume from them\n"
+    "  --output FORMAT        Print results as table (the default), csv or json\n"
+    "  -D KEY=VALUE           Change a setting, as SET does\n"
+    "  --var NAME=VALUE       Give ${NAME} a value; the environment is searched too\n"
+    "  -i, --init FILE        Run the definitions and settings in FILE first\n"
+    "  -f, --file JOB.sql     Run a job file instead of opening the shell\n"
+    "  --history FILE         Keep the shell's history in FILE, not in ~/.millrace_history\n"
+    "  -h, --help             Print this text\n"
+    "  --version              Print the version\n"
+    "\n"
+    "Exit status: 0 done or stopped cleanly, 1 the job failed, 2 bad usage or a bad job file,\n"
+    "128 plus the signal if SIGINT or SIGTERM left a bounded job unfinished.\n";
+
+enum {
+    FLAG_CHECKPOINT_DIR = 256,
+    FLAG_OUTPUT,
+    FLAG_VAR,
+    FLAG_HISTORY,
+    FLAG_VERSION,
+    FLAG_HTTP,
+    FLAG_ON,
+    FLAG_OPERAND = 1, // What getopt returns for a word that is no flag.
+};
+
+static const char short_flags[] = "-:D:f:i:j:l:s:h";
+static const struct option long_flags[] = {
+    {"checkpoint-dir", required_argument, NULL, FLAG_CHECKPOINT_DIR},
+    {"output", required_argument, NULL, FLAG_OUTPUT},
+    {"var", required_argument, NULL, FLAG_VAR},
+    {"init", required_argument, NULL, 'i'},
+    {"file", required_argument, NULL, 'f'},
+    {"history", required_argument, NULL, FLAG_HISTORY}, // Flink's -hist is short for it.
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, FLAG_VERSION},
+    {"jar", required_argument, NULL, 'j'},
+    {"library", required_argument, NULL, 'l'},
+    {"session", required_argument, NULL, 's'},
+    {"http", optional_argument, NULL, FLAG_HTTP},
+    {"on", optional_argument, NULL, FLAG_ON},
+    {0},
+};
+
+typedef struct {
+    Arena *arena;
+    Arguments *out;
+    bool has_command;
+    Error *err;
+} Parser;
+
+static bool refuse_unknown(const Suggestion *suggestion, Error *err) {
+    if (!suggestion_hint(suggestion, err))
+        error_hint(err, "See millrace --help.");
+    return false;
+}
+
+// It shows no value, since that may be a password.
+static bool refuse_flag(const Parser *parser, const char *word) {
+    Str name;
+    Str value;
+    str_cut(str_from(word), STR("="), &name, &value);
+    error_set(parser->err, (Span){0}, "unknown option \"%s\"",
+              str_excerpt(parser->arena, name).data);
+    Suggestion suggestion = {.given = name};
+    for (const struct option *flag = long_flags; flag->name; flag++)
+        suggestion_offer(&suggestion, str_format(parser->arena, "--%s", flag->name));
+    return refuse_unknown(&suggestion, parser->err);
+}
+
+static bool add_pair(const Parser *parser, Settings *pairs, const char *usage, const char *word) {
+    Setting pair = {0};
+    if (!str_cut(str_from(word), STR("="), &pair.key, &pair.value) || pair.key.len == 0)
+        return FAIL(parser->err, "expected %s", usage);
+    settings_put(parser->arena, pairs, pair);
+    return true;
+}
+
+static bool set_job(const Parser *parser, const char *path) {
+    Str name = str_from(path);
+    if (parser->out->job_path)
+        return FAIL(parser->err, "more than one job file is given");
+    if (str_ends_with(name, STR(".yaml")) || str_ends_with(name, STR(".yml")))
+        return FAIL(parser->err, "%s: YAML jobs are not supported", path);
+    parser->out->job_path = path;
+    return true;
+}
+
+static bool set_command(Parser *parser, const char *text) {
+    static const char *const unbuilt[] = {"check", "verify", "inspect", "gateway"};
+    static const char *const names[] = {
+        [COMMAND_SHELL] = "embedded", // Flink's word for it.
+        [COMMAND_RUN] = "run",        [COMMAND_EXPLAIN] = "explain",
+        [COMMAND_HELP] = "help",      [COMMAND_VERSION] = "version",
+    };
+    Str word = str_from(text);
+    Suggestion suggestion = {.given = word};
+    parser->has_command = true;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        parser->out->command = (Command)i;
+        if (str_is(word, names[i]))
+            return true;
+        suggestion_offer(&suggestion, str_from(names[i]));
+    }
+    for (size_t i = 0; i < COUNT_OF(unbuilt); i++)
+        if (str_is(word, unbuilt[i]))
+            return FAIL(parser->err, "command \"%s\" is not supported", text);
+
+    const char *shown = str_excerpt(parser->arena, word).data;
+    error_set(parser->err, (Span){0}, "unknown command \"%s\"", shown);
+    if (str_ends_with(word, STR(".sql")))
+        return WITH_HINT(parser->err, "To run that file: millrace run %s", shown);
+    return refuse_unknown(&suggestion, parser->err);
+}
+
+static bool take_operand(Parser *parser, const char *word) {
+    if (!parser->has_command)
+        return set_command(parser, word);
+    return set_job(parser, word);
+}
+
+static bool set_format(const Parser *parser, const char *name) {
+    parser->out->format = output_find_format(str_from(name));
+    if (parser->out->format)
+        return true;
+    error_set(parser->err, (Span){0}, "unknown format \"%s\" for --output",
+              str_excerpt(parser->arena, str_from(name)).data);
+    return WITH_HINT(parser->err, "It must be table, csv or json.");
+}
+
+// `word` is the argument that holds the flag.
+static bool take_flag(Parser *parser, int flag, const char *word, const char *value) {
+    Arguments *out = parser->out;
+    switch (flag) {
+    case FLAG_OPERAND:
+        return take_operand(parser, value);
+    case FLAG_CHECKPOINT_DIR:
+        out->checkpoint_dir = str_from(value);
+        // An unset shell variable must not quietly turn checkpoints off.
+        return out->checkpoint_dir.len || FAIL(parser->err, "--checkpoint-dir is empty");
+    case FLAG_OUTPUT:
+        return set_format(parser, value);
+    case 'D':
+        return add_pair(parser, &out->settings, "-D KEY=VALUE", value);
+    case FLAG_VAR:
+        return add_pair(parser, &out->variables, "--var NAME=VALUE", value);
+    case 'f':
+        return set_job(parser, value);
+    case 'i':
+        if (out->init_path)
+            return FAIL(parser->err, "more than one init file is given");
+        out->init_path = value;
+        return true;
+    case FLAG_HISTORY:
+        out->history_path = value;
+        return true;
+    case 'j':
+    case 'l':
+    case 's':
+        log_notice("option -%c has no effect in Millrace", flag);
+        return true;
+    case FLAG_HTTP:
+        return FAIL(parser->err, "option --http is not supported: there is no status page");
+    case FLAG_ON:
+        return FAIL(parser->err, "option --on is not supported: jobs run only in this process");
+    case ':':
+        return FAIL(parser->err, "option %s needs a value", word);
+    default:
+        return refuse_flag(parser, word);
+    }
+}
+
+bool arguments_parse(Arena *arena, int argc, char **argv, Arguments *out, Error *err) {
+    *out = (Arguments){.format = &output_table};
+    Parser parser = {.arena = arena, .out = out, .err = err};
+    for (;;) {
+        const char *word = argv[optind];
+        int flag = getopt_long_only(argc, argv, short_flags, long_flags, NULL);
+        if (flag == -1)
+            break;
+        if (flag == 'h' || flag == FLAG_VERSION) {
+            out->command = flag == 'h' ? COMMAND_HELP : COMMAND_VERSION;
+            return true;
+        }
+        TRY(take_flag(&parser, flag, word, optarg));
+    }
+    for (int i = optind; i < argc; i++) // Those after "--".
+        TRY(take_operand(&parser, argv[i]));
+
+    if ((out->command == COMMAND_RUN || out->command == COMMAND_EXPLAIN) && !out->job_path) {
+        error_set(err, (Span){0}, "no job file is given");
+        return WITH_HINT(err, "See millrace --help.");
+    }
+    return true;
+}

@@ -1,0 +1,28 @@
+// arguments.h: the command line, parsed. Its text points into argv.
+#pragma once
+
+#include "base/option.h"
+#include "engine/front_end.h"
+
+typedef enum {
+    COMMAND_SHELL, // Also for a script given by -f or on stdin.
+    COMMAND_RUN,
+    COMMAND_EXPLAIN,
+    COMMAND_HELP,
+    COMMAND_VERSION,
+} Command;
+
+typedef struct {
+    Command command;
+    const char *job_path; // NULL if there is none; "-" is stdin.
+    const char *init_path;
+    const char *history_path;
+    const ResultFormat *format;
+    Str checkpoint_dir;
+    Settings settings;
+    Settings variables;
+} Arguments;
+
+extern const char arguments_usage[];
+
+MUST_USE bool arguments_parse(Arena *arena, int argc, char **argv, Arguments *out, Error *err);

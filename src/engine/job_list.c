@@ -1,0 +1,262 @@
+#include "engine/job_list.h"
+
+#include <pthread.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+
+typedef struct {
+    JobSummary summary;
+    JobList *list;
+    JobRequest request;
+    Job *job;       // NULL once it is collected.
+    bool ended;     // Guarded by the list's lock.
+    bool dismissed; // It is stopped on purpose, so being unfinished is no trouble.
+} Entry;
+
+struct JobList {
+    Arena *arena;
+    const FrontEnd *front_end;
+    const SourceTexts *texts;
+    CheckpointFolders *folders;
+    ARRAY(Entry *) entries;
+    JobTrouble trouble;
+
+    pthread_mutex_t lock; // Guards what follows.
+    pthread_cond_t changed;
+    bool has_news;
+    int interrupts;
+};
+
+JobList *job_list_new(const FrontEnd *front_end, const SourceTexts *texts) {
+    Arena *arena = arena_new();
+    JobList *list = ARENA_NEW(arena, JobList);
+    *list = (JobList){
+        .arena = arena,
+        .front_end = front_end,
+        .texts = texts,
+        .folders = checkpoint_folders_new(),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .changed = PTHREAD_COND_INITIALIZER,
+    };
+    return list;
+}
+
+void job_list_free(JobList **list) {
+    if (!*list)
+        return;
+    checkpoint_folders_free(&(*list)->folders);
+    Arena *arena = (*list)->arena;
+    arena_free(&arena);
+    *list = NULL;
+}
+
+static void announce_and_unlock(JobList *list) {
+    list->has_news = true;
+    pthread_cond_signal(&list->changed);
+    pthread_mutex_unlock(&list->lock);
+}
+
+void job_list_interrupt(JobList *list) {
+    pthread_mutex_lock(&list->lock);
+    list->interrupts++;
+    announce_and_unlock(list);
+}
+
+static void on_job_ended(void *context) {
+    Entry *entry = context;
+    JobList *list = entry->list;
+    pthread_mutex_lock(&list->lock);
+    entry->ended = true;
+    announce_and_unlock(list);
+    if (list->front_end->job_ended)
+        list->front_end->job_ended();
+}
+
+static void wait_for_news(JobList *list) {
+    pthread_mutex_lock(&list->lock);
+    while (!list->has_news)
+        pthread_cond_wait(&list->changed, &list->lock);
+    list->has_news = false;
+    pthread_mutex_unlock(&list->lock);
+}
+
+static int count_interrupts(JobList *list) {
+    pthread_mutex_lock(&list->lock);
+    int interrupts = list->interrupts;
+    pthread_mutex_unlock(&list->lock);
+    return interrupts;
+}
+
+static bool has_ended(const Entry *entry) {
+    pthread_mutex_lock(&entry->list->lock);
+    bool ended = entry->ended;
+    pthread_mutex_unlock(&entry->list->lock);
+    return ended;
+}
+
+static void report_failure(JobList *list, const Error *err) {
+    CLEANUP(buffer_free) Buffer rendered = {0};
+    source_texts_render(list->texts, err, &rendered);
+    list->front_end->report(buffer_str(&rendered));
+    list->trouble.failed = true;
+}
+
+static JobOutcome end_results(Entry *entry, JobOutcome outcome, Error *err) {
+    Results *results = entry->request.results;
+    if (outcome == JOB_FAILED)
+        results_abandon(results);
+    else if (!results_end(results, outcome == JOB_FINISHED, err))
+        outcome = JOB_FAILED;
+    entry->dismissed |= results_unread(results);
+    return results_unread(results) ? JOB_STOPPED : outcome;
+}
+
+static void note_stop(JobList *list, const Entry *entry) {
+    bool cancelled = count_interrupts(list) > 1;
+    if (!cancelled && (entry->dismissed || !entry->request.graph->bounded))
+        return;
+    list->trouble.cut_short = true;
+    if (!entry->request.results)
+        log_warning("%s was %s", entry->summary.name.data,
+                    cancelled ? "cancelled" : "stopped before the end of its input");
+}
+
+static void collect(JobList *list, Entry *entry) {
+    static const JobState states[] = {
+        [JOB_FINISHED] = STATE_FINISHED,
+        [JOB_STOPPED] = STATE_STOPPED,
+        [JOB_FAILED] = STATE_FAILED,
+    };
+    Error err;
+    JobOutcome outcome = job_wait(entry->job, &err);
+    job_free(&entry->job);
+    if (entry->request.results)
+        outcome = end_results(entry, outcome, &err);
+    entry->summary.state = states[outcome];
+
+    if (outcome == JOB_FAILED) {
+        if (list->front_end->interactive && !entry->request.foreground)
+            error_prefix(&err, "job %s", entry->summary.id.data);
+        report_failure(list, &err);
+    } else if (outcome == JOB_STOPPED) {
+        note_stop(list, entry);
+    } else if (list->front_end->interactive && !entry->request.results) {
+        log_info("%s finished", entry->summary.name.data);
+    }
+    arena_free(&entry->request.arena);
+}
+
+void job_list_collect(JobList *list) {
+    for (size_t i = 0; i < list->entries.count; i++) {
+        Entry *entry = list->entries.items[i];
+        if (entry->job && has_ended(entry))
+            collect(list, entry);
+    }
+}
+
+// Acts on interrupts and failures. Returns whether `awaited`, or if that is NULL any job, runs.
+static bool steer(JobList *list, const Entry *awaited) {
+    bool in_script = !list->front_end->interactive;
+    int interrupts = count_interrupts(list);
+    bool waiting = false;
+    for (size_t i = 0; i < list->entries.count; i++) {
+        Entry *entry = list->entries.items[i];
+        bool is_awaited = !awaited || entry == awaited;
+        if (!entry->job || !(is_awaited || in_script))
+            continue;
+        waiting |= is_awaited;
+        entry->dismissed |= in_script && list->trouble.failed;
+        // A shell's query keeps no checkpoint, so there is nothing to wait for.
+        bool is_disposable = !in_script && entry->request.results;
+        if (interrupts > 1 || (interrupts && is_disposable))
+            job_cancel(entry->job);
+        else if (interrupts || entry->dismissed)
+            job_stop(entry->job);
+    }
+    return waiting;
+}
+
+static void wait_for(JobList *list, const Entry *awaited) {
+    job_list_collect(list);
+    while (steer(list, awaited)) {
+        wait_for_news(list);
+        job_list_collect(list);
+    }
+}
+
+void job_list_wait_for_all(JobList *list, bool stop_first) {
+    for (size_t i = 0; i < list->entries.count; i++)
+        list->entries.items[i]->dismissed |= stop_first;
+    wait_for(list, NULL);
+}
+
+static bool start(JobList *list, Entry *entry, Error *err) {
+    const JobRequest *request = &entry->request;
+    // The first row of an unbounded query may be long in coming.
+    if (request->results && !request->graph->bounded)
+        TRY(results_begin(request->results, err));
+    return job_start(request->graph, list->folders, on_job_ended, entry, &entry->job, err);
+}
+
+void job_list_run(JobList *list, const JobRequest *request) {
+    if (count_interrupts(list)) {
+        list->trouble.cut_short |= request->graph->bounded;
+        return;
+    }
+    Entry *entry = ARENA_NEW(list->arena, Entry);
+    *entry = (Entry){
+        .summary.id = str_format(list->arena, "%zu", list->entries.count + 1),
+        .summary.name = str_copy(list->arena, request->name),
+        .summary.started_ms = clock_epoch_ms(),
+        .list = list,
+        .request = *request,
+    };
+    Error err;
+    if (!start(list, entry, &err)) {
+        if (!request->results || !results_unread(request->results))
+            report_failure(list, &err);
+        return;
+    }
+    entry->request.arena = arena_retain(request->arena);
+    ARRAY_PUSH(list->arena, &list->entries, entry);
+    if (request->foreground)
+        wait_for(list, entry);
+    else if (list->front_end->interactive)
+        log_info("job %s runs in the background until STOP JOB '%s'", entry->summary.id.data,
+                 entry->summary.id.data);
+}
+
+bool job_list_stop(JobList *list, Str wanted, Error *err) {
+    for (size_t i = 0; i < list->entries.count; i++) {
+        Entry *entry = list->entries.items[i];
+        bool matches = str_equal(entry->summary.id, wanted) ||
+                       (entry->job && str_equal(entry->summary.name, wanted));
+        if (matches) {
+            entry->dismissed = true;
+            wait_for(list, entry);
+            return true;
+        }
+    }
+    error_set(err, (Span){0}, "there is no job '%s'", str_excerpt(list->arena, wanted).data);
+    return WITH_HINT(err, "SHOW JOBS lists them.");
+}
+
+JobTrouble job_list_trouble(const JobList *list) {
+    return list->trouble;
+}
+
+void job_list_forget_trouble(JobList *list) {
+    list->trouble = (JobTrouble){0};
+    pthread_mutex_lock(&list->lock);
+    list->interrupts = 0;
+    pthread_mutex_unlock(&list->lock);
+}
+
+size_t job_list_count(const JobList *list) {
+    return list->entries.count;
+}
+
+const JobSummary *job_list_at(const JobList *list, size_t position) {
+    return &list->entries.items[position]->summary;
+}

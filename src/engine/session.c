@@ -1,0 +1,366 @@
+#include "engine/session.h"
+
+#include "base/log.h"
+#include "catalog/catalog.h"
+#include "engine/job_list.h"
+#include "engine/listing.h"
+#include "engine/session_config.h"
+
+struct Session {
+    Arena *arena;
+    const SessionOptions *options;
+    const FrontEnd *front_end;
+    SourceTexts *texts;
+    Catalog *catalog;
+    Variables variables;
+    Settings initial_settings;
+    Settings settings;
+    SessionConfig config;
+    JobList *jobs;
+    bool output_failed;
+};
+
+static const char help_text[] =
+    "A statement ends with a semicolon, and may take several lines.\n"
+    "\n"
+    "  CREATE TABLE t (...) WITH (...)   Declare a file or a database table\n"
+    "  CREATE VIEW v AS SELECT ...       Name a query\n"
+    "  SELECT ...                        Show a query's changes; Ctrl-C stops it\n"
+    "  INSERT INTO t SELECT ...          Run a job; an unbounded one goes on in the background\n"
+    "  EXPLAIN ...                       Show the plan of a SELECT or an INSERT\n"
+    "  SHOW TABLES | VIEWS | DATABASES | CATALOGS | FUNCTIONS | JOBS\n"
+    "  DESCRIBE t, SHOW CREATE TABLE t   Show a table\n"
+    "  STOP JOB 'id'                     Stop a job, with a last checkpoint\n"
+    "  SET 'key' = 'value', SET, RESET   Change, list or reset the settings\n"
+    "  USE, DROP, CLEAR, HELP, QUIT\n";
+
+static void report(const Session *session, const Error *err) {
+    CLEANUP(buffer_free) Buffer rendered = {0};
+    source_texts_render(session->texts, err, &rendered);
+    session->front_end->report(buffer_str(&rendered));
+}
+
+// Settings.
+
+static Settings copy_settings(Arena *arena, const Settings *settings) {
+    Settings copy = {0};
+    for (size_t i = 0; i < settings->count; i++)
+        ARRAY_PUSH(arena, &copy, settings->items[i]);
+    return copy;
+}
+
+// Leaves the session as it was if they are refused.
+static bool adopt_settings(Session *session, Settings settings, Error *err) {
+    TRY(session_config_read(session->arena, &settings, session->options->checkpoint_dir,
+                            &session->config, err));
+    session->settings = settings;
+    return true;
+}
+
+static bool set(Session *session, const Setting *written, Error *err) {
+    Setting setting = *written;
+    setting.key = str_copy(session->arena, session_config_key(written->key));
+    setting.value = str_copy(session->arena, written->value);
+    session_config_remark(&setting);
+    if (setting.unresolved)
+        return true;
+    Settings settings = copy_settings(session->arena, &session->settings);
+    settings_put(session->arena, &settings, setting);
+    return adopt_settings(session, settings, err) || WITH_SPAN(err, setting.span);
+}
+
+static bool reset(Session *session, const Settings *keys, Error *err) {
+    if (keys->count == 0)
+        return adopt_settings(session, session->initial_settings, err);
+    Str key = session_config_key(keys->items[0].key);
+    const Setting *initial = settings_find(&session->initial_settings, key);
+    Settings settings = copy_settings(session->arena, &session->settings);
+    settings_remove(&settings, key);
+    if (initial)
+        settings_put(session->arena, &settings, *initial);
+    return adopt_settings(session, settings, err);
+}
+
+static bool apply_initial_settings(Session *session, Error *err) {
+    const Settings *given = &session->options->settings;
+    TRY(adopt_settings(session, (Settings){0}, err));
+    for (size_t i = 0; i < given->count; i++)
+        TRY(set(session, &given->items[i], err));
+    session->initial_settings = session->settings;
+    return true;
+}
+
+// Statements.
+
+static Planner new_planner(const Session *session, Arena *arena, const JobConfig *config) {
+    return (Planner){
+        .arena = arena,
+        .catalog = session->catalog,
+        .variables = &session->variables,
+        .config = arena_copy(arena, config, sizeof *config), // A later SET must not reach the job.
+    };
+}
+
+static void describe_results(const Session *session, Results *results, ResultKind kind,
+                             Schema schema) {
+    ResultWriter *writer = results_writer(results);
+    writer->kind = kind;
+    writer->schema = schema;
+    writer->time_zone = session->config.job.time_zone;
+    writer->max_column_width = session->config.max_column_width;
+}
+
+static bool show(Session *session, Arena *arena, Listing listing, Error *err) {
+    Results *results = results_new(arena, session->front_end);
+    describe_results(session, results, listing.kind, listing.schema);
+    CLEANUP(batch_free) Batch *rows = listing_to_batch(&listing);
+    bool written = results_append(results, rows, err) && results_end(results, true, err);
+    session->output_failed = !written && !results_unread(results);
+    return !session->output_failed;
+}
+
+static bool explain(Session *session, Arena *arena, const Graph *graph, Error *err) {
+    CLEANUP(buffer_free) Buffer plan = {0};
+    planner_explain(&plan, graph);
+    return show(session, arena, listing_of_text(arena, buffer_str(&plan)), err);
+}
+
+static Str name_inserts(Arena *arena, const AstInserts *inserts) {
+    CLEANUP(buffer_free) Buffer name = {0};
+    for (size_t i = 0; i < inserts->count; i++) {
+        const AstNames *table = &inserts->items[i].table;
+        buffer_append_text(&name, i ? ", " : "INSERT INTO ");
+        buffer_append_str(&name, str_excerpt(arena, table->items[table->count - 1].text));
+    }
+    return str_copy(arena, buffer_str(&name));
+}
+
+static bool plan_inserts(Session *session, const AstInserts *inserts, JobRequest *job, Error *err) {
+    Planner planner = new_planner(session, job->arena, &session->config.job);
+    TRY(planner_plan_inserts(&planner, inserts, &job->graph, err));
+    job->name = name_inserts(job->arena, inserts);
+    job->foreground = job->graph->bounded || session->config.dml_sync;
+    return true;
+}
+
+static bool plan_query(Session *session, const AstQuery *query, JobRequest *job, Error *err) {
+    JobConfig config = session->config.job;
+    if (session->front_end->interactive)
+        config.checkpoint_dir = (Str){0}; // Someone who asks again wants the whole answer again.
+    Planner planner = new_planner(session, job->arena, &config);
+    job->results = results_new(job->arena, session->front_end);
+    SinkPlan *sink = ARENA_NEW(job->arena, SinkPlan);
+    *sink = results_sink(job->results);
+    TRY(planner_plan_query(&planner, query, sink, &job->graph, err));
+
+    const Node *output = job->graph->sinks.items[0];
+    bool is_final = config.mode == RUNTIME_BATCH && output->changelog == CHANGELOG_APPEND;
+    describe_results(session, job->results, is_final ? RESULT_ROWS : RESULT_CHANGES,
+                     output->schema);
+    job->name = STR("SELECT");
+    job->foreground = job->graph->bounded || session->front_end->interactive;
+    return true;
+}
+
+static bool run_job(Session *session, Arena *arena, const Statement *statement, ScriptMode mode,
+                    Error *err) {
+    if (mode == SCRIPT_INIT)
+        return FAIL_AT(err, statement->span, "an init file cannot hold a query or an INSERT");
+    JobRequest job = {.arena = arena};
+    TRY(catalog_refuse_declared_functions(session->catalog, statement, err));
+    if (statement->kind == STATEMENT_QUERY)
+        TRY(plan_query(session, statement->query, &job, err));
+    else
+        TRY(plan_inserts(session, &statement->inserts, &job, err));
+    if (statement->explain || session->options->only_explains)
+        return explain(session, arena, job.graph, err);
+
+    const JobConfig *config = job.graph->config;
+    if (config->name.len)
+        job.name = str_excerpt(arena, config->name);
+    bool is_watched = job.results && session->front_end->interactive;
+    if (!job.graph->bounded && !config->checkpoint_dir.len && !is_watched)
+        log_notice("this job is unbounded and has no checkpoint folder, so it cannot resume or "
+                   "restart itself; use --checkpoint-dir");
+    job_list_run(session->jobs, &job);
+    return true;
+}
+
+static bool create(Session *session, Arena *arena, const Statement *statement, Error *err) {
+    if (statement->object != OBJECT_TABLE && statement->object != OBJECT_VIEW)
+        return catalog_execute(session->catalog, statement, err);
+    const CatalogTable *table;
+    TRY(catalog_refuse_declared_functions(session->catalog, statement, err));
+    TRY(catalog_build_table(session->catalog, arena, statement, &table, err));
+    if (!table)
+        return true;
+    CLEANUP(arena_free) Arena *scratch = arena_new();
+    Planner planner = new_planner(session, scratch, &session->config.job);
+    Schema schema;
+    TRY(planner_describe(&planner, table, &schema, err));
+    catalog_add_table(session->catalog, arena, table);
+    return true;
+}
+
+static bool stop_job(Session *session, const Statement *statement, Error *err) {
+    if (statement->with_savepoint || statement->with_drain) {
+        error_set(err, statement->span, "STOP JOB WITH %s is not supported",
+                  statement->with_savepoint ? "SAVEPOINT" : "DRAIN");
+        return WITH_HINT(err, "A plain STOP JOB takes a last checkpoint, to resume from.");
+    }
+    return session->options->only_explains || job_list_stop(session->jobs, statement->text, err);
+}
+
+static bool make_listing(Session *session, Arena *arena, const Statement *statement, Listing *out,
+                         Error *err) {
+    Planner planner = new_planner(session, arena, &session->config.job);
+    switch (statement->kind) {
+    case STATEMENT_DESCRIBE:
+        return listing_of_columns(&planner, session->texts, statement, out, err);
+    case STATEMENT_SHOW_JOBS:
+        *out = listing_of_jobs(arena, session->jobs);
+        return true;
+    case STATEMENT_SET:
+        *out = listing_of_settings(arena, &session->settings);
+        return true;
+    case STATEMENT_HELP:
+        *out = listing_of_text(arena, str_from(help_text));
+        return true;
+    default:
+        return listing_of_catalog(arena, session->catalog, statement, out, err);
+    }
+}
+
+static bool list(Session *session, Arena *arena, const Statement *statement, Error *err) {
+    Listing listing;
+    TRY(make_listing(session, arena, statement, &listing, err));
+    return session->options->only_explains || show(session, arena, listing, err);
+}
+
+static bool execute(Session *session, Arena *arena, const Statement *statement, ScriptMode mode,
+                    Error *err) {
+    switch (statement->kind) {
+    case STATEMENT_QUERY:
+    case STATEMENT_INSERT:
+        return run_job(session, arena, statement, mode, err);
+    case STATEMENT_CREATE:
+        return create(session, arena, statement, err);
+    case STATEMENT_DROP:
+    case STATEMENT_USE:
+        return catalog_execute(session->catalog, statement, err);
+    case STATEMENT_SHOW:
+    case STATEMENT_SHOW_CURRENT:
+    case STATEMENT_SHOW_CREATE:
+    case STATEMENT_DESCRIBE:
+    case STATEMENT_SHOW_JOBS:
+    case STATEMENT_HELP:
+        return list(session, arena, statement, err);
+    case STATEMENT_STOP_JOB:
+        return stop_job(session, statement, err);
+    case STATEMENT_SET:
+        if (statement->options.count == 0)
+            return list(session, arena, statement, err);
+        return set(session, &statement->options.items[0], err);
+    case STATEMENT_RESET:
+        return reset(session, &statement->options, err);
+    case STATEMENT_NO_EFFECT:
+        log_notice("%.*s", STR_ARG(statement->text));
+        return true;
+    case STATEMENT_CLEAR:
+        if (session->front_end->clear_screen)
+            session->front_end->clear_screen();
+        return true;
+    case STATEMENT_QUIT:
+        return true;
+    }
+    UNREACHABLE();
+}
+
+// Scripts.
+
+static SessionStatus status_of_jobs(const Session *session) {
+    JobTrouble trouble = job_list_trouble(session->jobs);
+    if (trouble.failed)
+        return SESSION_FAILED;
+    return trouble.cut_short ? SESSION_CUT_SHORT : SESSION_OK;
+}
+
+static SessionStatus refuse(Session *session, const Error *err) {
+    report(session, err);
+    return session->output_failed ? SESSION_FAILED : SESSION_REFUSED;
+}
+
+SessionStatus session_run(Session *session, Str name, Str text, ScriptMode mode) {
+    Script script;
+    Error err;
+    if (!source_texts_add(session->texts, name, text, &script, &err))
+        return refuse(session, &err);
+    while (status_of_jobs(session) == SESSION_OK) {
+        CLEANUP(arena_free) Arena *arena = arena_new();
+        Statement *statement;
+        if (!parser_next(arena, &script, &statement, &err))
+            return refuse(session, &err);
+        if (!statement)
+            break;
+        if (statement->kind == STATEMENT_QUIT)
+            return SESSION_QUIT;
+        if (!execute(session, arena, statement, mode, &err)) {
+            error_locate(&err, statement->span);
+            return refuse(session, &err);
+        }
+        job_list_collect(session->jobs);
+    }
+    return status_of_jobs(session);
+}
+
+SessionStatus session_finish(Session *session, bool stop_jobs) {
+    job_list_wait_for_all(session->jobs, stop_jobs);
+    return status_of_jobs(session);
+}
+
+void session_interrupt(Session *session) {
+    job_list_interrupt(session->jobs);
+}
+
+void session_collect(Session *session) {
+    job_list_collect(session->jobs);
+    job_list_forget_trouble(session->jobs);
+}
+
+size_t session_running_jobs(const Session *session) {
+    size_t running = 0;
+    for (size_t i = 0; i < job_list_count(session->jobs); i++)
+        running += job_list_at(session->jobs, i)->state == STATE_RUNNING;
+    return running;
+}
+
+Session *session_new(const SessionOptions *options) {
+    Arena *arena = arena_new();
+    Session *session = ARENA_NEW(arena, Session);
+    *session = (Session){
+        .arena = arena,
+        .options = options,
+        .front_end = options->front_end,
+        .texts = source_texts_new(),
+        .catalog = catalog_new(),
+        .variables = {.given = options->variables, .allow_undefined = options->only_explains},
+    };
+    session->jobs = job_list_new(session->front_end, session->texts);
+    Error err;
+    if (!apply_initial_settings(session, &err)) {
+        report(session, &err);
+        session_free(&session);
+    }
+    return session;
+}
+
+void session_free(Session **session) {
+    if (!*session)
+        return;
+    job_list_free(&(*session)->jobs);
+    catalog_free(&(*session)->catalog);
+    source_texts_free(&(*session)->texts);
+    Arena *arena = (*session)->arena;
+    arena_free(&arena);
+    *session = NULL;
+}

@@ -1,0 +1,47 @@
+// session.h: runs statements and scripts. It holds the catalog, the settings and the jobs, and is
+// the one API under the command line and the shell. Only session_interrupt may be called from
+// another thread. Errors go to the front end's `report`.
+#pragma once
+
+#include "base/option.h"
+#include "engine/front_end.h"
+
+// From best to worst.
+typedef enum {
+    SESSION_OK,
+    SESSION_QUIT,      // A QUIT statement ended the text.
+    SESSION_CUT_SHORT, // An interrupt left work unfinished.
+    SESSION_FAILED,    // A job failed.
+    SESSION_REFUSED,   // A statement or a setting is wrong.
+} SessionStatus;
+
+typedef enum {
+    SCRIPT_RUN,
+    SCRIPT_INIT, // May define and set, but start no job.
+} ScriptMode;
+
+// All of this must outlive the session.
+typedef struct {
+    const FrontEnd *front_end;
+    Settings settings;  // What RESET goes back to.
+    Settings variables; // For ${name}.
+    Str checkpoint_dir; // Unless empty, it overrides the settings.
+    bool only_explains; // Prints each job's plan instead of running it, and nothing else.
+} SessionOptions;
+
+typedef struct Session Session;
+
+Session *session_new(const SessionOptions *options); // NULL if a setting is refused.
+void session_free(Session **session);                // After session_finish.
+
+// Runs statements until one goes wrong. Unbounded jobs go on running after it returns.
+SessionStatus session_run(Session *session, Str name, Str text, ScriptMode mode);
+// Waits for every job, after asking each to stop if `stop_jobs`.
+SessionStatus session_finish(Session *session, bool stop_jobs);
+
+// The first call stops a script's jobs, or a shell's current statement, with a last checkpoint.
+// The second cancels them.
+void session_interrupt(Session *session);
+// For a shell between statements: reports the jobs that have ended, and forgets interrupts.
+void session_collect(Session *session);
+size_t session_running_jobs(const Session *session);

@@ -1,0 +1,23 @@
+// session_config.h: the keys of SET and -D, and what they decide.
+#pragma once
+
+#include "base/option.h"
+#include "runtime/job_config.h"
+
+typedef struct {
+    JobConfig job;
+    bool dml_sync; // An unbounded INSERT holds up the next statement too.
+    int64_t max_column_width;
+} SessionConfig;
+
+extern const Option session_options[];
+
+// The current spelling of a key, so that the last setting wins whichever spelling it uses.
+Str session_config_key(Str key);
+
+// Gives a notice for a key that is unknown. That is no error, since Flink keeps any key.
+void session_config_remark(const Setting *setting);
+
+// `checkpoint_dir`, unless empty, takes the place of any that the settings name.
+MUST_USE bool session_config_read(Arena *arena, const Settings *settings, Str checkpoint_dir,
+                                  SessionConfig *out, Error *err);
