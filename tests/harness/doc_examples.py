@@ -94,7 +94,7 @@ class Page:
         for command in re.findall(r"(?m)^\./dev (\w+)", text):
             if f"\n  {command} " not in usage:
                 raise Failure(f"./dev has no command {command}")
-        script = re.sub(r"(?m)^\./dev .*", "", text).replace("build/millrace", "millrace")
+        script = re.sub(r"(?m)^\./dev .*", "", text)
         path = f"{self._world.settings.engine.parent}:{os.environ['PATH']}"
         done = subprocess.run(["bash", "-e", "-o", "pipefail", "-c", script], cwd=self._world.folder, check=False,
                               env={**os.environ, "PATH": path}, stdin=subprocess.DEVNULL, capture_output=True,
@@ -104,6 +104,8 @@ class Page:
 
 def run(examples: list[Example], world: World) -> None:
     shutil.copytree(ROOT / "sql-examples", world.folder / "sql-examples")
+    (world.folder / "build").mkdir()
+    (world.folder / "build/millrace").symlink_to(world.settings.engine)
     page = Page(world)
     for example in examples:
         try:

@@ -38,6 +38,13 @@ class Process:
     def send(self, number: signal.Signals) -> None:
         self._process.send_signal(number)
 
+    def says(self, text: str) -> bool:
+        """Whether its stderr holds the text yet. Fails if it has ended without."""
+        running = self.running()
+        if text not in self.stderr() and not running:
+            raise Failure(f"the engine ended early with status {self._process.returncode}: {self.stderr()}")
+        return text in self.stderr()
+
     def wait(self) -> Outcome:
         try:
             return Outcome(self._process.wait(self._timeout_s), self.stdout(), self.stderr())
