@@ -170,9 +170,15 @@ void hash_map_resize_value(HashMap *map, MapEntry *entry, size_t size) {
 }
 
 void hash_map_set_value(HashMap *map, MapEntry *entry, Str value) {
-    hash_map_resize_value(map, entry, value.len);
-    if (value.len)
-        memcpy(entry->value, value.data, value.len);
+    entry->value_size = 0;
+    hash_map_append_value(map, entry, value);
+}
+
+void hash_map_append_value(HashMap *map, MapEntry *entry, Str more) {
+    size_t old_size = entry->value_size;
+    hash_map_resize_value(map, entry, old_size + more.len);
+    if (more.len)
+        memcpy((char *)entry->value + old_size, more.data, more.len);
 }
 
 MapEntry *hash_map_next(const HashMap *map, size_t *cursor) {

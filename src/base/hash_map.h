@@ -44,6 +44,7 @@ void hash_map_remove(HashMap *map, MapEntry *entry);
 // These may move the value. Resizing keeps the bytes that fit, and zeroes those that it adds.
 void hash_map_resize_value(HashMap *map, MapEntry *entry, size_t size);
 void hash_map_set_value(HashMap *map, MapEntry *entry, Str value);
+void hash_map_append_value(HashMap *map, MapEntry *entry, Str more);
 
 // Walks the entries in no order, from a cursor of 0, until NULL. Add and remove none meanwhile.
 MapEntry *hash_map_next(const HashMap *map, size_t *cursor);

@@ -1,2 +1,18 @@
 sources += files(
+  'accumulator.c',
+  'aggregate.c',
+  'calc.c',
+  'constraints.c',
+  'lookup_batch.c',
+  'lookup_cache.c',
+  'lookup_join.c',
+  'lookup_output.c',
+  'lookup_read.c',
+  'materializer.c',
+  'normalizer.c',
+  'row_stack.c',
+  'union.c',
+  'upsert.c',
+  'values.c',
+  'watermark.c',
 )

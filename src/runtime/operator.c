@@ -42,10 +42,10 @@ bool operator_pause(Operator *self, int64_t delay_ms) {
     Control *control = control_lock(self->task->control);
     int64_t deadline_ms = clock_after_ms(delay_ms);
     bool waiting = true;
-    while (waiting && !control->attempt.cancelled)
+    while (waiting && !control->attempt.cancelled && !self->task->closing)
         waiting = control_wait(control, deadline_ms);
     uv_mutex_unlock(&control->lock);
-    return !control->attempt.cancelled;
+    return !control->attempt.cancelled && !self->task->closing;
 }
 
 void operator_request_checkpoint(Operator *self) {

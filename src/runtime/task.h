@@ -26,7 +26,7 @@ struct Task {
     uv_async_t doorbell;
     uv_timer_t expiry_timer;
     uv_mutex_t closing_lock; // Keeps `interrupt` and `close` apart.
-    bool closing;
+    atomic_bool closing;
 
     uint64_t answered_epoch;
     uint64_t committed_epoch;

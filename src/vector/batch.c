@@ -35,7 +35,7 @@ size_t batch_add_row(Batch *batch, RowKind kind) {
 }
 
 Batch *batch_derive(const Batch *input, size_t column_count) {
-    return batch_derive_rows(input, column_count, (Selection){.count = input->rows});
+    return batch_derive_rows(input, column_count, batch_all_rows(input));
 }
 
 Batch *batch_derive_rows(const Batch *input, size_t column_count, Selection selection) {

@@ -40,6 +40,10 @@ Batch *batch_retain(const Batch *batch);
 void batch_free(Batch **batch);        // Drops a reference.
 size_t batch_size(const Batch *batch); // The bytes that it pins.
 
+static inline Selection batch_all_rows(const Batch *batch) {
+    return (Selection){.count = batch->rows};
+}
+
 static inline RowKind batch_kind(const Batch *batch, size_t row) {
     return batch->kinds ? (RowKind)batch->kinds[row] : ROW_INSERT;
 }

@@ -168,6 +168,31 @@ PackedKeys keys_pack(Arena *arena, const Batch *batch, const ColumnList *columns
     return packed;
 }
 
+DistinctKeys keys_distinct(Arena *arena, PackedKeys packed, size_t batch_rows, Selection rows) {
+    size_t mask = 1;
+    while (mask < rows.count * 2)
+        mask = mask * 2 + 1;
+    uint32_t *slots = ARENA_ARRAY(arena, uint32_t, mask + 1); // A first row plus one, or 0.
+    uint32_t *first_rows = ARENA_ARRAY(arena, uint32_t, rows.count);
+    uint32_t *numbers = ARENA_ARRAY(arena, uint32_t, batch_rows);
+    uint32_t count = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        size_t row = selection_row(rows, i);
+        size_t at = packed.hashes[row] & mask;
+        while (slots[at] && (packed.hashes[slots[at] - 1] != packed.hashes[row] ||
+                             !str_equal(packed.keys[slots[at] - 1], packed.keys[row])))
+            at = (at + 1) & mask;
+        if (slots[at]) {
+            numbers[row] = numbers[slots[at] - 1];
+        } else {
+            slots[at] = (uint32_t)row + 1;
+            numbers[row] = count;
+            first_rows[count++] = (uint32_t)row;
+        }
+    }
+    return (DistinctKeys){{first_rows, count}, numbers};
+}
+
 static const uint64_t sign_bit = UINT64_C(1) << 63;
 
 static void pack_sortable_double(Buffer *out, double value) {

@@ -24,3 +24,11 @@ PackedKeys keys_pack(Arena *arena, const Batch *batch, const ColumnList *columns
 
 // Bytes that memcmp orders as vector_compare orders the values. They cannot be unpacked.
 void value_pack_sortable(Buffer *out, const Vector *vector, size_t row);
+
+// The different keys among some rows, numbered in the order in which they first appear.
+typedef struct {
+    Selection first_rows;
+    uint32_t *numbers; // For each of the rows, by its row in the batch.
+} DistinctKeys;
+
+DistinctKeys keys_distinct(Arena *arena, PackedKeys packed, size_t batch_rows, Selection rows);

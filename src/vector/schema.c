@@ -42,3 +42,14 @@ bool column_list_covers(const ColumnList *list, const ColumnList *subset) {
             return false;
     return true;
 }
+
+ColumnList column_list_positions(Arena *arena, const ColumnList *list, const ColumnList *subset) {
+    ColumnList positions = {0};
+    for (size_t i = 0; i < subset->count; i++) {
+        size_t position = 0;
+        bool covered = column_list_find(list, subset->items[i], &position);
+        ASSERT(covered);
+        ARRAY_PUSH(arena, &positions, position);
+    }
+    return positions;
+}

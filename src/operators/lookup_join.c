@@ -1,0 +1,183 @@
+#include "operators/lookup_join.h"
+
+#include <stdatomic.h>
+
+#include "base/clock.h"
+#include "operators/lookup_batch.h"
+#include "runtime/operator_tables.h"
+#include "runtime/work_queue.h"
+
+typedef struct {
+    LookupCache *cache; // NULL if it failed.
+    Error error;
+} Reload;
+
+typedef struct {
+    Operator base;
+    const LookupJoinConfig *config;
+    LookupConnection *connections; // One for each worker.
+    atomic_size_t connection_count;
+    WorkQueue *work; // Of LookupBatches or, with an ALL cache, of Reloads.
+    LookupCache *cache;
+    int64_t reload_due_ms;
+    KeyedTable *memory;
+} LookupJoin;
+
+static bool caches_all(const LookupJoin *self) {
+    return self->config->table.cache.kind == LOOKUP_CACHE_ALL;
+}
+
+static void run_fetch(Operator *owner, size_t thread, void *item) {
+    LookupConnection *connection = &((LookupJoin *)owner)->connections[thread];
+    LookupBatch *batch = item;
+    if (batch->probes)
+        batch->failed =
+            !lookup_fetch(connection, batch->probes, batch->arena, &batch->answers, &batch->error);
+}
+
+static void discard_fetch(void *item) {
+    LookupBatch *batch = item;
+    lookup_batch_free(&batch);
+}
+
+static void run_reload(Operator *owner, size_t thread, void *item) {
+    Reload *reload = item;
+    if (!lookup_load(((LookupJoin *)owner)->connections, &reload->cache, &reload->error))
+        reload->cache = NULL;
+}
+
+static void discard_reload(void *item) {
+    lookup_cache_free(&((Reload *)item)->cache);
+    free(item);
+}
+
+static void schedule_reload(LookupJoin *self) {
+    int64_t period_ms = self->config->table.cache.expire_after_write_ms;
+    self->reload_due_ms = period_ms > 0 ? clock_after_ms(period_ms) : INT64_MAX;
+}
+
+static bool tend_reload(LookupJoin *self, Error *err) {
+    Reload *reload = work_queue_take(self->work);
+    if (reload) {
+        bool loaded = reload->cache != NULL;
+        LookupCache *old = self->cache;
+        self->cache = reload->cache;
+        reload->cache = old;
+        *err = reload->error;
+        discard_reload(reload);
+        TRY(loaded);
+        schedule_reload(self);
+    }
+    if (self->reload_due_ms == INT64_MAX)
+        return true;
+    int64_t left_ms = self->reload_due_ms - clock_steady_ms();
+    if (left_ms > 0) {
+        operator_wake_after(&self->base, left_ms);
+    } else {
+        self->reload_due_ms = INT64_MAX;
+        work_queue_give(self->work, memory_alloc(sizeof(Reload)));
+    }
+    return true;
+}
+
+static bool lookup_join_open(Operator *base, Error *err) {
+    LookupJoin *self = (LookupJoin *)base;
+    const LookupJoinConfig *config = base->node->config;
+    self->config = config;
+    size_t count = caches_all(self) ? 1 : MAX(config->table.readers, 1);
+    self->connections = memory_alloc(count * sizeof *self->connections);
+    for (size_t i = 0; i < count; i++)
+        self->connections[i] =
+            (LookupConnection){base, config, config->table.class->create(&config->request)};
+    self->connection_count = count;
+
+    if (base->node->changelog == CHANGELOG_RETRACT) {
+        KeyedTableConfig memory = {.ttl_ms = base->job->state_ttl_ms};
+        TRY(operator_open_table(base, memory, &self->memory, err));
+    }
+    TRY(lookup_connect(self->connections, err));
+    if (caches_all(self)) {
+        self->work = work_queue_new(base, (WorkClass){1, run_reload, discard_reload});
+        TRY(lookup_load(self->connections, &self->cache, err));
+        schedule_reload(self);
+        return tend_reload(self, err);
+    }
+    self->work = work_queue_new(base, (WorkClass){count, run_fetch, discard_fetch});
+    if (config->table.cache.kind == LOOKUP_CACHE_LRU)
+        self->cache = lookup_cache_new(&config->table.cache);
+    return true;
+}
+
+static bool emit(LookupJoin *self, LookupBatch *owned, Error *err) {
+    CLEANUP(lookup_batch_free) LookupBatch *batch = owned;
+    if (batch->failed) {
+        *err = batch->error;
+        return false;
+    }
+    LookupResult result = lookup_batch_complete(&self->base, self->cache, batch);
+    return lookup_emit(&self->base, self->memory, &result, err);
+}
+
+static size_t batches_in_flight(const LookupJoin *self) {
+    return caches_all(self) ? 0 : work_queue_length(self->work);
+}
+
+static bool emit_until(LookupJoin *self, size_t left_in_flight, Error *err) {
+    while (batches_in_flight(self) > left_in_flight)
+        TRY(emit(self, work_queue_await(self->work), err));
+    return true;
+}
+
+static bool lookup_join_push(Operator *base, const Batch *input, Error *err) {
+    LookupJoin *self = (LookupJoin *)base;
+    // One more than there are workers, so that none waits for this thread.
+    TRY(emit_until(self, self->connection_count, err));
+    LookupBatch *batch;
+    TRY(lookup_batch_start(base, self->cache, input, &batch, err));
+    if (!batch->probes && batches_in_flight(self) == 0)
+        return emit(self, batch, err);
+    work_queue_give(self->work, batch);
+    return true;
+}
+
+static bool lookup_join_wake(Operator *base, Error *err) {
+    LookupJoin *self = (LookupJoin *)base;
+    if (caches_all(self))
+        return tend_reload(self, err);
+    for (LookupBatch *batch; (batch = work_queue_take(self->work));)
+        TRY(emit(self, batch, err));
+    return true;
+}
+
+static bool lookup_join_drain(Operator *base, Error *err) {
+    return emit_until((LookupJoin *)base, 0, err);
+}
+
+static void lookup_join_interrupt(Operator *base) {
+    LookupJoin *self = (LookupJoin *)base;
+    for (size_t i = 0; i < self->connection_count; i++)
+        if (self->config->table.class->interrupt)
+            self->config->table.class->interrupt(self->connections[i].reader);
+}
+
+static void lookup_join_close(Operator *base) {
+    LookupJoin *self = (LookupJoin *)base;
+    if (self->work && work_queue_length(self->work) > 0) // A reload need not finish.
+        lookup_join_interrupt(base);
+    work_queue_free(&self->work);
+    for (size_t i = 0; i < self->connection_count; i++)
+        self->config->table.class->destroy(self->connections[i].reader);
+    free(self->connections);
+    lookup_cache_free(&self->cache);
+}
+
+const OperatorClass lookup_join_class = {
+    .name = "LookupJoin",
+    .size = sizeof(LookupJoin),
+    .open = lookup_join_open,
+    .push = lookup_join_push,
+    .wake = lookup_join_wake,
+    .drain = lookup_join_drain,
+    .interrupt = lookup_join_interrupt,
+    .close = lookup_join_close,
+};

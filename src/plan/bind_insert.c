@@ -1,0 +1,103 @@
+// INSERT: fits a query's columns to those of its sink.
+#include "plan/binder.h"
+
+static bool refuse_stored_metadata(const PlannedTable *planned, Error *err) {
+    const TableColumns *columns = &planned->table->columns;
+    for (size_t i = 0; i < columns->count; i++) {
+        const TableColumn *column = &columns->items[i];
+        if (column->kind == COLUMN_METADATA && !column->is_virtual) {
+            error_set(err, column->name.span, "%s has no metadata \"%.*s\" to write",
+                      planned->name.data, STR_ARG(column->metadata_key));
+            return WITH_HINT(err, "Declare the column VIRTUAL.");
+        }
+    }
+    return true;
+}
+
+// The sink's columns that the query fills, in the query's order.
+static bool list_targets(const Binder *binder, const AstInsert *insert, const Schema *schema,
+                         ColumnList *out, Error *err) {
+    *out = column_list_range(binder->arena, insert->columns.count ? 0 : schema->count);
+    Scope scope = scope_of(binder->arena, schema, 0, (Namespace){0}, (Str){0});
+    ExprBinder exprs = binder_for_exprs(binder, &scope, "INSERT");
+    for (size_t i = 0; i < insert->columns.count; i++) {
+        AstName *name = &insert->columns.items[i];
+        const Expr *column;
+        TRY(scope_find(&exprs, &scope, &(AstNames){.items = name, .count = 1}, &column, err));
+        if (column_list_find(out, column->column, NULL))
+            return FAIL_AT(err, name->span, "column \"%.*s\" is named twice", STR_ARG(name->text));
+        ARRAY_PUSH(binder->arena, out, column->column);
+    }
+    return true;
+}
+
+static bool fit_value(const Binder *binder, const Output *output, const Field *target,
+                      const Field *given, const Expr *value, const Expr **out, Error *err) {
+    if (!cast_is_implicit(value->type, target->type)) {
+        const char *wanted = type_name(binder->arena, target->type);
+        error_set(err, output->span,
+                  "column \"%.*s\" of %s is %s, but the query gives it \"%.*s\", which is %s",
+                  STR_ARG(target->name), output->name.data, wanted, STR_ARG(given->name),
+                  type_name(binder->arena, value->type));
+        return WITH_HINT(
+            err,
+            "Columns are matched by position. If these belong together, write CAST(... AS %s).",
+            wanted);
+    }
+    ExprBinder exprs = binder_for_exprs(binder, NULL, "INSERT");
+    if (binder->planner->config->length_enforcer == LENGTH_TRIM_PAD)
+        return expr_cast(&exprs, value, target->type, out, err);
+    return cast_leniently(&exprs, value, target->type, out, err);
+}
+
+static bool fit_query(const Binder *binder, const Relation *query, const ColumnList *targets,
+                      Output *output, Error *err) {
+    Arena *arena = binder->arena;
+    if (query->schema.count != targets->count)
+        return FAIL_AT(err, output->span,
+                       "the query has %zu columns, but %zu are to be inserted into %s",
+                       query->schema.count, targets->count, output->name.data);
+    Exprs given = schema_columns(arena, &query->schema);
+    Calc fitted = {0};
+    for (size_t column = 0; column < output->schema.count; column++) {
+        const Field *target = &output->schema.items[column];
+        const Expr *value = expr_null(arena, type_nullable(target->type));
+        size_t position;
+        if (column_list_find(targets, column, &position))
+            TRY(fit_value(binder, output, target, &query->schema.items[position],
+                          given.items[position], &value, err));
+        else if (target->type.not_null)
+            return FAIL_AT(err, output->span,
+                           "column \"%.*s\" of %s is NOT NULL, so it cannot be left out",
+                           STR_ARG(target->name), output->name.data);
+        ARRAY_PUSH(arena, &fitted.projections, value);
+    }
+    output->relation = relation_calc(arena, query, fitted, &output->schema);
+    return true;
+}
+
+bool bind_insert(const Binder *binder, const AstInsert *insert, Output *out, Error *err) {
+    Span span = insert->table.items[insert->table.count - 1].span;
+    const CatalogTable *table;
+    TRY(catalog_find_table(binder->planner->catalog, binder->current, &insert->table, &table, err));
+    if (table->query)
+        return FAIL_AT(err, span, "cannot insert into \"%.*s\", which is a view",
+                       STR_ARG(table->name.text));
+    PlannedTable planned;
+    TRY(plan_table(binder, table, &insert->hints, ROLE_SINK, span, &planned, err));
+    TRY(refuse_stored_metadata(&planned, err));
+    *out = (Output){.name = planned.name,
+                    .span = span,
+                    .plan = planned.sink,
+                    .schema = planned.use.schema,
+                    .primary_key = planned.use.primary_key,
+                    .is_table = true};
+
+    ColumnList targets;
+    TRY(list_targets(binder, insert, &out->schema, &targets, err));
+    Binder inner = *binder;
+    inner.wants_watermarks = planned.sink.uses_watermarks;
+    const Relation *query;
+    TRY(bind_query(&inner, insert->query, &query, err));
+    return fit_query(binder, query, &targets, out, err);
+}

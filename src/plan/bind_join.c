@@ -1,0 +1,229 @@
+// JOIN ... FOR SYSTEM_TIME AS OF a processing time: the lookup join.
+#include "base/log.h"
+#include "plan/binder.h"
+#include "plan/exprs.h"
+#include "plan/hints.h"
+
+typedef struct {
+    const Binder *binder;
+    ExprBinder exprs; // Over the left columns and then the table's.
+    size_t left_count;
+    LookupJoinConfig *config;
+    Exprs residual;
+} Joiner;
+
+static bool check_join_kind(const AstFrom *join, Error *err) {
+    if (!join->right->as_of) {
+        error_set(err, join->right->span, "a regular join of two streams is not supported yet");
+        return WITH_HINT(err, "To look rows up in a table, write JOIN t FOR SYSTEM_TIME AS OF "
+                              "PROCTIME() ON ...");
+    }
+    if (join->join != JOIN_INNER && join->join != JOIN_LEFT)
+        return FAIL_AT(err, join->right->span,
+                       "a lookup join must be an inner or a LEFT JOIN, with ON");
+    return true;
+}
+
+static bool find_lookup_table(const Binder *binder, const AstFrom *right, const CatalogTable **out,
+                              Error *err) {
+    bool is_named = right->kind == AST_FROM_TABLE && !find_common_table(binder, &right->table);
+    if (is_named)
+        TRY(catalog_find_table(binder->planner->catalog, binder->current, &right->table, out, err));
+    if (!is_named || (*out)->query)
+        return FAIL_AT(err, right->span,
+                       "a lookup join needs a table here, not a view or a subquery");
+    return true;
+}
+
+static bool check_as_of(const Binder *binder, const Input *left, const AstExpr *as_of,
+                        const CatalogTable *table, Error *err) {
+    ExprBinder exprs = binder_for_exprs(binder, &left->scope, "FOR SYSTEM_TIME AS OF");
+    const Expr *time;
+    TRY(expr_bind(&exprs, as_of, &time, err));
+    if (relation_is_proctime(left->relation, time))
+        return true;
+    error_set(err, as_of->span,
+              "this is not a processing time, and a temporal join on event time %s",
+              table->primary_key.count > 0 ? "is not supported yet" : "needs a primary key");
+    return WITH_HINT(
+        err, "For a lookup join, use a column declared AS PROCTIME(), or PROCTIME() itself.");
+}
+
+// Makes `column = value` a key of the lookup, if the one is a physical column of the table and the
+// other comes from the left. *exact says whether the lookup then settles the equality by itself.
+static bool try_key(Joiner *self, const Expr *column, const Expr *value, bool *exact, Error *err) {
+    LookupJoinConfig *config = self->config;
+    Arena *arena = self->binder->arena;
+    if (column->kind != EXPR_COLUMN || column->column < self->left_count ||
+        !expr_stays_within(value, 0, self->left_count))
+        return true;
+    const Expr *physical = config->outputs.items[column->column - self->left_count];
+    if (physical->kind != EXPR_COLUMN ||
+        column_list_find(&config->request.keys, physical->column, NULL))
+        return true;
+    Field key = config->request.schema.items[physical->column];
+    const Expr *probe;
+    TRY(cast_leniently(&self->exprs, value, key.type, &probe, err));
+    ARRAY_PUSH(arena, &config->request.keys, physical->column);
+    ARRAY_PUSH(arena, &config->probe_schema, key);
+    ARRAY_PUSH(arena, &config->probes, probe);
+    *exact = probe == value ||
+             (cast_is_implicit(value->type, key.type) && cast_is_injective(value->type, key.type));
+    return true;
+}
+
+static bool add_equality(Joiner *self, const Expr *a, const Expr *b, Span span, Error *err) {
+    Exprs sides = {0};
+    ARRAY_PUSH(self->binder->arena, &sides, a);
+    ARRAY_PUSH(self->binder->arena, &sides, b);
+    const Expr *equality;
+    TRY(expr_call(&self->exprs, STR("="), sides, span, &equality, err));
+    bool exact = false;
+    TRY(try_key(self, a, b, &exact, err));
+    TRY(try_key(self, b, a, &exact, err));
+    if (!exact)
+        ARRAY_PUSH(self->binder->arena, &self->residual, equality);
+    return true;
+}
+
+// On the syntax tree, since binding "=" would hide the table's column behind a cast.
+static bool add_condition(Joiner *self, const AstExpr *node, Error *err) {
+    if (node->kind == AST_CALL && str_is(node->text, "AND")) {
+        for (size_t i = 0; i < node->args.count; i++)
+            TRY(add_condition(self, node->args.items[i], err));
+        return true;
+    }
+    const Expr *first;
+    if (node->kind != AST_CALL || !str_is(node->text, "=")) {
+        TRY(bind_condition(&self->exprs, node, "ON", &first, err));
+        ARRAY_PUSH(self->binder->arena, &self->residual, first);
+        return true;
+    }
+    const Expr *second;
+    TRY(expr_bind(&self->exprs, node->args.items[0], &first, err));
+    TRY(expr_bind(&self->exprs, node->args.items[1], &second, err));
+    return add_equality(self, first, second, node->span, err);
+}
+
+// Each column of USING comes first, once, with its value from the left.
+static bool add_using(Joiner *self, const AstNames *names, const Scope *left, const Scope *right,
+                      Scope *joined, Error *err) {
+    Arena *arena = self->binder->arena;
+    Scope merged = {0};
+    for (size_t i = 0; i < names->count; i++) {
+        AstNames name = {.items = &names->items[i], .count = 1};
+        ScopeColumn column = {.name = name.items->text};
+        const Expr *other;
+        TRY(scope_find(&self->exprs, left, &name, &column.value, err));
+        TRY(scope_find(&self->exprs, right, &name, &other, err));
+        TRY(add_equality(self, column.value, other, name.items->span, err));
+        ARRAY_PUSH(arena, &merged, column);
+        for (size_t j = 0; j < joined->count; j++)
+            joined->items[j].needs_qualifier |= str_equal(joined->items[j].name, column.name);
+    }
+    for (size_t i = 0; i < joined->count; i++)
+        ARRAY_PUSH(arena, &merged, joined->items[i]);
+    *joined = merged;
+    return true;
+}
+
+static bool join_scopes(Arena *arena, const Scope *left, const Scope *right, Span span, Scope *out,
+                        Error *err) {
+    *out = (Scope){0};
+    for (size_t i = 0; i < left->count; i++) {
+        if (right->count > 0 && str_equal(left->items[i].table, right->items[0].table)) {
+            error_set(err, span, "\"%.*s\" names two tables in this FROM clause",
+                      STR_ARG(right->items[0].table));
+            return WITH_HINT(err, "Give one of them another alias.");
+        }
+        ARRAY_PUSH(arena, out, left->items[i]);
+    }
+    for (size_t i = 0; i < right->count; i++)
+        ARRAY_PUSH(arena, out, right->items[i]);
+    return true;
+}
+
+static bool bind_on(const Binder *binder, const AstFrom *join, const Input *left,
+                    const Scope *right, Relation *relation, Scope *scope, Error *err) {
+    TRY(join_scopes(binder->arena, &left->scope, right, join->right->span, scope, err));
+    LookupJoinConfig *config = &relation->lookup.config;
+    Joiner self = {.binder = binder,
+                   .exprs = binder_for_exprs(binder, scope, "ON"),
+                   .left_count = left->relation->schema.count,
+                   .config = config};
+    if (join->condition)
+        TRY(add_condition(&self, join->condition, err));
+    TRY(add_using(&self, &join->using_columns, &left->scope, right, scope, err));
+    config->residual = conjuncts_join(binder->arena, self.residual);
+    if (config->request.keys.count > 0)
+        return true;
+    error_set(err, join->condition ? join->condition->span : join->right->span,
+              "a lookup join needs an equality between a column of %s and a value from the left",
+              relation->name.data);
+    return WITH_HINT(err,
+                     "The table's column must stand alone, with no CAST or function around it.");
+}
+
+static void notice_exact_matching(const Relation *relation) {
+    const LookupJoinConfig *config = &relation->lookup.config;
+    if (config->table.cache.kind != LOOKUP_CACHE_ALL || !config->table.class->fetch)
+        return;
+    for (size_t i = 0; i < config->probe_schema.count; i++)
+        if (type_is_text(config->probe_schema.items[i].type))
+            log_notice("%s: the ALL cache matches \"%.*s\" exactly, whatever its collation",
+                       relation->name.data, STR_ARG(config->probe_schema.items[i].name));
+}
+
+static Relation start_relation(Arena *arena, const AstFrom *join, const Input *left,
+                               const PlannedTable *planned) {
+    const Schema *physical = &planned->use.schema;
+    Relation relation = {.kind = RELATION_LOOKUP_JOIN,
+                         .name = planned->name,
+                         .span = join->right->span,
+                         .inputs = relation_list(arena, left->relation),
+                         .lookup.primary_key = planned->use.primary_key};
+    relation.lookup.config = (LookupJoinConfig){
+        .table = planned->lookup,
+        .request = {.config = planned->lookup.config,
+                    .columns = column_list_range(arena, physical->count),
+                    .schema = *physical},
+        .is_left = join->join == JOIN_LEFT,
+    };
+    for (size_t i = 0; i < left->relation->schema.count; i++)
+        ARRAY_PUSH(arena, &relation.schema, left->relation->schema.items[i]);
+    return relation;
+}
+
+bool bind_join(const Binder *binder, const AstFrom *join, Input *out, Error *err) {
+    Arena *arena = binder->arena;
+    const AstFrom *right = join->right;
+    Input left;
+    const CatalogTable *table = NULL;
+    PlannedTable planned;
+    TRY(bind_from(binder, join->left, &left, err));
+    TRY(check_join_kind(join, err));
+    TRY(find_lookup_table(binder, right, &table, err));
+    TRY(check_as_of(binder, &left, right->as_of, table, err));
+    TRY(plan_table(binder, table, &right->hints, ROLE_LOOKUP, right->span, &planned, err));
+
+    Relation relation = start_relation(arena, join, &left, &planned);
+    LookupJoinConfig *config = &relation.lookup.config;
+    Schema columns = {0};
+    TRY(bind_declared_columns(binder, &planned, &(Schema){0}, &config->outputs, &columns, err));
+    for (size_t i = 0; i < columns.count; i++) {
+        columns.items[i].type.not_null &= !config->is_left;
+        ARRAY_PUSH(arena, &relation.schema, columns.items[i]);
+    }
+    Scope scope;
+    TRY(scope_for_from(arena, right, table->home, columns, left.relation->schema.count, &scope,
+                       err));
+    TRY(bind_on(binder, join, &left, &scope, &relation, &out->scope, err));
+    TRY(hints_miss_retry(arena, binder->hints, right, &config->miss_retry, err));
+    if (config->miss_retry.attempts > 0 && config->table.cache.kind == LOOKUP_CACHE_ALL)
+        return FAIL_AT(err, right->span,
+                       "the LOOKUP hint cannot retry a miss in %s, which is cached whole",
+                       relation.name.data);
+    notice_exact_matching(&relation);
+    out->relation = relation_new(arena, relation);
+    return true;
+}

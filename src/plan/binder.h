@@ -1,0 +1,97 @@
+// binder.h: from a query's syntax tree to a relation. It resolves names and types, and asks the
+// connectors for their plans. The bind_*.c files share this header; each has one kind of clause.
+#pragma once
+
+#include "plan/planner.h"
+#include "plan/relation.h"
+#include "plan/scope.h"
+
+typedef struct CommonTable CommonTable;
+
+// A table of a WITH clause. It is bound anew for each use, as a view is.
+struct CommonTable {
+    const AstCommonTable *ast;
+    const CommonTable *outer;
+};
+
+// Passed by pointer, and copied where a view, WITH or SELECT changes what is in effect.
+typedef struct {
+    const Planner *planner;
+    Arena *arena;
+    Namespace current;
+    const CommonTable *common_tables;
+    const AstHints *hints; // Of the SELECT at hand.
+    bool describing;       // Only the columns are wanted, so no connector is asked.
+    bool wants_watermarks;
+    size_t depth;
+    size_t *queries_bound; // In the whole statement.
+} Binder;
+
+// What FROM yields.
+typedef struct {
+    const Relation *relation;
+    Scope scope;
+} Input;
+
+ExprBinder binder_for_exprs(const Binder *binder, const Scope *scope, const char *clause);
+MUST_USE bool bind_condition(ExprBinder *binder, const AstExpr *node, const char *clause,
+                             const Expr **out, Error *err);
+
+// bind_query.c
+MUST_USE bool bind_query(const Binder *binder, const AstQuery *query, const Relation **out,
+                         Error *err);
+// Gives the columns other names, if there are any. `owner` is for the error.
+MUST_USE bool rename_columns(Arena *arena, const AstNames *names, AstName owner, Schema *schema,
+                             Error *err);
+// For values that UNION or INSERT puts in one column: text is not cut or padded.
+MUST_USE bool cast_leniently(const ExprBinder *binder, const Expr *value, Type type,
+                             const Expr **out, Error *err);
+
+// bind_select.c
+MUST_USE bool bind_select(const Binder *binder, const AstQuery *select, const Relation **out,
+                          Error *err);
+
+// bind_from.c
+MUST_USE bool bind_from(const Binder *binder, const AstFrom *from, Input *out, Error *err);
+const CommonTable *find_common_table(const Binder *binder, const AstNames *name);
+MUST_USE bool bind_view(const Binder *binder, const CatalogTable *view, const Relation **out,
+                        Error *err);
+MUST_USE bool scope_for_from(Arena *arena, const AstFrom *from, Namespace home, Schema schema,
+                             size_t offset, Scope *out, Error *err);
+
+// bind_join.c
+MUST_USE bool bind_join(const Binder *binder, const AstFrom *join, Input *out, Error *err);
+
+// bind_table.c
+typedef enum { ROLE_SOURCE, ROLE_SINK, ROLE_LOOKUP } TableRole;
+
+typedef struct {
+    const CatalogTable *table;
+    Str name; // table "orders"
+    TableUse use;
+    SourcePlan source; // The one for its role.
+    SinkPlan sink;
+    LookupPlan lookup;
+} PlannedTable;
+
+MUST_USE bool plan_table(const Binder *binder, const CatalogTable *table, const AstHints *hints,
+                         TableRole role, Span span, PlannedTable *out, Error *err);
+// The declared columns, over the physical ones followed by `metadata`.
+MUST_USE bool bind_declared_columns(const Binder *binder, const PlannedTable *planned,
+                                    const Schema *metadata, Exprs *values, Schema *schema,
+                                    Error *err);
+MUST_USE bool bind_scan(const Binder *binder, const CatalogTable *table, const AstHints *hints,
+                        Span span, const Relation **out, Error *err);
+
+// bind_insert.c
+typedef struct {
+    Str name;
+    Span span;
+    SinkPlan plan;
+    Schema schema;
+    ColumnList primary_key;
+    bool is_table;            // Not the results of a SELECT.
+    const Relation *relation; // Has the sink's columns.
+} Output;
+
+MUST_USE bool bind_insert(const Binder *binder, const AstInsert *insert, Output *out, Error *err);

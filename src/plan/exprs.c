@@ -1,0 +1,63 @@
+#include "plan/exprs.h"
+
+void conjuncts_add(Arena *arena, const Expr *condition, Exprs *conjuncts) {
+    if (!condition)
+        return;
+    if (!expr_is_call(condition, "AND")) {
+        ARRAY_PUSH(arena, conjuncts, condition);
+        return;
+    }
+    for (size_t i = 0; i < condition->args.count; i++)
+        conjuncts_add(arena, condition->args.items[i], conjuncts);
+}
+
+const Expr *conjuncts_join(Arena *arena, Exprs conjuncts) {
+    if (conjuncts.count <= 1)
+        return conjuncts.count ? conjuncts.items[0] : NULL;
+    const ExprBinder binder = {.arena = arena, .time_zone = time_zone_utc()};
+    const Expr *joined = NULL;
+    Error err;
+    bool all_boolean = expr_call(&binder, STR("AND"), conjuncts, (Span){0}, &joined, &err);
+    ASSERT(all_boolean);
+    return joined;
+}
+
+bool expr_stays_within(const Expr *expr, size_t start, size_t end) {
+    if (expr->kind == EXPR_COLUMN)
+        return expr->column >= start && expr->column < end;
+    for (size_t i = 0; i < expr->args.count; i++)
+        if (!expr_stays_within(expr->args.items[i], start, end))
+            return false;
+    return true;
+}
+
+void expr_list_columns(Arena *arena, const Expr *expr, ColumnList *columns) {
+    if (!expr)
+        return;
+    if (expr->kind == EXPR_COLUMN && !column_list_find(columns, expr->column, NULL))
+        ARRAY_PUSH(arena, columns, expr->column);
+    for (size_t i = 0; i < expr->args.count; i++)
+        expr_list_columns(arena, expr->args.items[i], columns);
+}
+
+bool expr_preserves_column(const Expr *expr, size_t *column) {
+    while (expr_is_call(expr, "CAST") && cast_is_injective(expr->args.items[0]->type, expr->type))
+        expr = expr->args.items[0];
+    *column = expr->column;
+    return expr->kind == EXPR_COLUMN;
+}
+
+const Expr *expr_renumber(Arena *arena, const Expr *expr, const Schema *schema,
+                          const ColumnList *kept) {
+    if (!expr)
+        return NULL;
+    if (expr->kind == EXPR_COLUMN) { // The common case, without a table as wide as the schema.
+        size_t position = 0;
+        column_list_find(kept, expr->column, &position);
+        return expr_column(arena, position, expr->type);
+    }
+    const Expr **columns = ARENA_ARRAY(arena, const Expr *, schema->count);
+    for (size_t i = 0; i < kept->count; i++)
+        columns[kept->items[i]] = expr_column(arena, i, schema->items[kept->items[i]].type);
+    return expr_substitute(arena, expr, columns);
+}

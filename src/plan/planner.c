@@ -1,0 +1,72 @@
+#include "plan/planner.h"
+
+#include "plan/meaning.h"
+#include "plan/physical.h"
+#include "plan/rules.h"
+
+static Binder start_binding(const Planner *planner) {
+    return (Binder){.planner = planner,
+                    .arena = planner->arena,
+                    .current = catalog_current(planner->catalog),
+                    .queries_bound = ARENA_NEW(planner->arena, size_t)};
+}
+
+static Graph *start_graph(const Planner *planner) {
+    Graph *graph = ARENA_NEW(planner->arena, Graph);
+    *graph = (Graph){.config = planner->config, .bounded = true};
+    return graph;
+}
+
+static bool add_output(const Planner *planner, Output output, StateIds *taken, Graph *graph,
+                       Error *err) {
+    Arena *arena = planner->arena;
+    const Relation *written = output.relation;
+    output.relation = rules_simplify(arena, written);
+    output.relation = rules_prune_columns(arena, output.relation, planner->config);
+    output.relation = rules_simplify(arena, output.relation);
+    const Node *sink;
+    TRY(physical_plan(arena, planner->config, &output, taken, &sink, err));
+    ARRAY_PUSH(arena, &graph->sinks, sink);
+    graph->bounded &= relation_is_bounded(written);
+    uint64_t meaning = meaning_add_number(written->meaning, sink->state_id);
+    // A sum, since the order of a set's statements does not matter.
+    graph->fingerprint += meaning_add_names(meaning, &written->column_meanings);
+    return true;
+}
+
+bool planner_plan_inserts(const Planner *planner, const AstInserts *inserts, const Graph **out,
+                          Error *err) {
+    Binder binder = start_binding(planner);
+    Graph *graph = start_graph(planner);
+    StateIds taken = {0};
+    for (size_t i = 0; i < inserts->count; i++) {
+        Output output;
+        TRY(bind_insert(&binder, &inserts->items[i], &output, err));
+        TRY(add_output(planner, output, &taken, graph, err));
+    }
+    *out = graph;
+    return true;
+}
+
+bool planner_plan_query(const Planner *planner, const AstQuery *query, const SinkPlan *results,
+                        const Graph **out, Error *err) {
+    Binder binder = start_binding(planner);
+    Graph *graph = start_graph(planner);
+    Output output = {.span = query->span, .plan = *results};
+    TRY(bind_query(&binder, query, &output.relation, err));
+    output.schema = output.relation->schema;
+    *out = graph;
+    return add_output(planner, output, &(StateIds){0}, graph, err);
+}
+
+bool planner_describe(const Planner *planner, const CatalogTable *table, Schema *out, Error *err) {
+    Binder binder = start_binding(planner);
+    binder.describing = true;
+    const Relation *relation;
+    if (table->query)
+        TRY(bind_view(&binder, table, &relation, err));
+    else
+        TRY(bind_scan(&binder, table, NULL, table->name.span, &relation, err));
+    *out = relation->schema;
+    return true;
+}
