@@ -1,2 +1,4 @@
 unit_tests += files(
+  'containers.c',
+  'option.c',
 )
