@@ -20,9 +20,11 @@ typedef struct {
     AstNames partition_keys;
     AstName watermark_column;
     const AstExpr *watermark; // NULL if there is none.
-    Settings options;         // As written.
+    Str watermark_text;
+    Settings options; // As written.
 
-    const AstQuery *query; // Set for a view, which has only this and the next two.
+    const AstQuery *query; // Set for a view, which has only this and the next three.
+    Str query_text;
     AstNames column_aliases;
     Namespace query_namespace; // What was current when it was created.
 } CatalogTable;
@@ -44,3 +46,7 @@ typedef struct {
 // translated and variables replaced.
 MUST_USE bool table_resolve_options(Arena *arena, const CatalogTable *table, const Settings *hinted,
                                     const Variables *variables, Settings *out, Error *err);
+
+// Replaces each ${name} and ${secret_values.name} in the setting's value.
+MUST_USE bool variables_expand(Arena *arena, const Variables *variables, Setting *setting,
+                               Error *err);

@@ -157,3 +157,6 @@ typedef struct {
 } AstInsert;
 
 typedef ARRAY(AstInsert) AstInserts;
+
+Span ast_names_span(const AstNames *names);
+Str ast_names_text(Arena *arena, const AstNames *names); // Joined by dots, for messages.

@@ -6,7 +6,9 @@
 
 enum {
     SQL_MAX_STATEMENT_BYTES = 16 << 20,
-    SQL_MAX_DEPTH = 200, // Of expressions, queries and types inside one another.
+    SQL_MAX_DEPTH = 300, // Of expressions, queries and types inside one another.
+    SQL_MAX_NODES = 2000000,
+    SQL_MAX_DECLARATIONS = 10000, // Columns, fields or options in one list.
 };
 
 // Start from {.text, .base}, which source_texts_add returns.

@@ -5,9 +5,13 @@
 #include "base/buffer.h"
 #include "base/option.h"
 
-// The offsets in `text` of all such values, in order. A ${variable} by itself is not one.
+#define SECRET_MASK "******"
+
 typedef ARRAY(Span) Spans;
+
+// The offsets in `text` of all such values, in order. A ${variable} by itself is not one.
 Spans secrets_find(Arena *arena, Str text);
+Str secrets_mask(Arena *arena, Str text);
 
 bool sql_holds_secret(Str text); // Then it does not belong in a history file.
 

@@ -10,7 +10,8 @@ typedef struct {
     AstName name;
     Type type;                 // Unless computed.
     const AstExpr *expression; // COMPUTED, from the columns that are not.
-    Str metadata_key;          // METADATA: that of FROM 'key', or else the column's name.
+    Str expression_text;
+    Str metadata_key; // METADATA: that of FROM 'key', or else the column's name.
     bool is_virtual;
     Str comment;
 } TableColumn;
@@ -22,7 +23,7 @@ typedef enum {
     LIKE_CONSTRAINTS,
     LIKE_DISTRIBUTION,
     LIKE_PARTITIONS,
-    LIKE_GENERATED,
+    LIKE_GENERATED, // This one and those after it can be overwritten.
     LIKE_METADATA,
     LIKE_OPTIONS,
     LIKE_WATERMARKS,
@@ -38,6 +39,7 @@ typedef struct {
     AstNames partition_keys;
     AstName watermark_column;
     const AstExpr *watermark;
+    Str watermark_text;
     AstNames like; // The name of the table to copy from, if any.
     LikeStrategy like_strategies[LIKE_PART_COUNT];
 } AstTable;
@@ -54,7 +56,7 @@ typedef enum {
     STATEMENT_QUERY,  // query
     STATEMENT_INSERT, // inserts: one INSERT, or all of a statement set in either spelling.
     // object, name, temporary, conditional, comment, options, and for a TABLE: table; for a VIEW:
-    // query, column_aliases; for a FUNCTION: text, its class.
+    // query, its text, column_aliases; for a FUNCTION: text, its class.
     STATEMENT_CREATE,
     STATEMENT_DROP,         // object, name, temporary, conditional, cascade
     STATEMENT_USE,          // object (CATALOG or DATABASE), name
@@ -86,6 +88,7 @@ typedef struct {
 
     AstQuery *query;
     AstInserts inserts;
+    AstNames called; // The last part of the name of each function that it calls.
 
     ObjectKind object;
     AstNames name;
@@ -105,4 +108,5 @@ typedef struct {
 } Statement;
 
 const char *object_kind_name(ObjectKind object); // In lower case: "table".
+const char *like_part_name(LikePart part);
 bool name_filter_accepts(const NameFilter *filter, Str name);

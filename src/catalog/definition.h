@@ -1,0 +1,10 @@
+// definition.h: between a table and the CREATE statement that defines it.
+#pragma once
+
+#include "catalog/table.h"
+
+// Fills in the columns, keys, watermark and options. `like` is the table to copy from, or NULL.
+MUST_USE bool table_define(Arena *arena, const Statement *create, const CatalogTable *like,
+                           CatalogTable *table, Error *err);
+
+void table_format_create(Buffer *out, const CatalogTable *table); // With secrets masked.

@@ -1,0 +1,33 @@
+// entries.h: the catalog's contents, as one flat list of named objects.
+#pragma once
+
+#include "catalog/table.h"
+
+typedef struct {
+    ObjectKind object;
+    Namespace home; // As much of it as lies above the object: nothing for a catalog.
+    Str name;
+    bool temporary;
+    const CatalogTable *table; // TABLE, VIEW
+    Str text;                  // A CATALOG's default database; a FUNCTION's class.
+} Entry;
+
+struct Catalog {
+    Arena *arena; // Also keeps the statements that the tables point into.
+    ARRAY(Entry) entries;
+    Namespace current;
+};
+
+// The entry that a name stands for, seen from `current`, whether or not it exists.
+MUST_USE bool entry_named(Namespace current, ObjectKind object, const AstNames *name, Entry *out,
+                          Error *err);
+// Whether the two have one home and compete for names, as a table and a view do.
+bool entry_is_sibling(const Entry *a, const Entry *b);
+// The sibling that has `wanted`'s name and is as temporary as it is, or NULL.
+const Entry *entry_find(const Catalog *catalog, const Entry *wanted);
+
+// Fails unless the catalog and database above the entry exist.
+MUST_USE bool entry_check_home(const Catalog *catalog, const Entry *entry, Span span, Error *err);
+// Always false. Names the first part of the entry's path that is missing, with a suggestion.
+MUST_USE bool entry_fail_missing(const Catalog *catalog, const Entry *wanted, Span span,
+                                 Error *err);

@@ -1,0 +1,84 @@
+#include "catalog/definition.h"
+#include "sql/secrets.h"
+
+static void append_name(Buffer *out, Str name) {
+    buffer_append_quoted(out, name, '`');
+}
+
+static void append_string(Buffer *out, const char *lead, Str text) {
+    buffer_append_text(out, lead);
+    buffer_append_quoted(out, text, '\'');
+}
+
+static void append_names(Buffer *out, const char *lead, const AstNames *names) {
+    for (size_t i = 0; i < names->count; i++) {
+        buffer_append_text(out, i ? ", " : lead);
+        append_name(out, names->items[i].text);
+    }
+    if (names->count > 0)
+        buffer_append_char(out, ')');
+}
+
+static void append_column(Buffer *out, const TableColumn *column) {
+    append_name(out, column->name.text);
+    buffer_append_char(out, ' ');
+    if (column->kind == COLUMN_COMPUTED)
+        buffer_printf(out, "AS %.*s", STR_ARG(column->expression_text));
+    else
+        type_format(out, column->type);
+    if (column->kind == COLUMN_METADATA) {
+        buffer_append_text(out, " METADATA");
+        if (!str_equal(column->metadata_key, column->name.text))
+            append_string(out, " FROM ", column->metadata_key);
+        if (column->is_virtual)
+            buffer_append_text(out, " VIRTUAL");
+    }
+    if (column->comment.data)
+        append_string(out, " COMMENT ", column->comment);
+}
+
+static void append_elements(Buffer *out, const CatalogTable *table) {
+    for (size_t i = 0; i < table->columns.count; i++) {
+        buffer_append_text(out, i ? ",\n  " : " (\n  ");
+        append_column(out, &table->columns.items[i]);
+    }
+    if (table->watermark) {
+        buffer_append_text(out, ",\n  WATERMARK FOR ");
+        append_name(out, table->watermark_column.text);
+        buffer_printf(out, " AS %.*s", STR_ARG(table->watermark_text));
+    }
+    append_names(out, ",\n  PRIMARY KEY (", &table->primary_key);
+    buffer_append_text(out, table->primary_key.count > 0 ? " NOT ENFORCED\n)" : "\n)");
+}
+
+static void append_options(Buffer *out, Arena *arena, const Settings *options) {
+    for (size_t i = 0; i < options->count; i++) {
+        append_string(out, i ? ",\n  " : "\nWITH (\n  ", options->items[i].key);
+        append_string(out, " = ", setting_shown_value(arena, &options->items[i]));
+    }
+    if (options->count > 0)
+        buffer_append_text(out, "\n)");
+}
+
+void table_format_create(Buffer *out, const CatalogTable *table) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    buffer_printf(out, "CREATE %s%s ", table->temporary ? "TEMPORARY " : "",
+                  table->query ? "VIEW" : "TABLE");
+    append_name(out, table->home.catalog);
+    buffer_append_char(out, '.');
+    append_name(out, table->home.database);
+    buffer_append_char(out, '.');
+    append_name(out, table->name.text);
+
+    if (table->query)
+        append_names(out, " (", &table->column_aliases);
+    else
+        append_elements(out, table);
+    if (table->comment.data)
+        append_string(out, "\nCOMMENT ", table->comment);
+    append_names(out, "\nPARTITIONED BY (", &table->partition_keys);
+    append_options(out, arena, &table->options);
+    if (table->query)
+        buffer_printf(out, "\nAS %s", secrets_mask(arena, table->query_text).data);
+    buffer_append_char(out, '\n');
+}

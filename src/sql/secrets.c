@@ -1,0 +1,156 @@
+#include "sql/secrets.h"
+
+#include <ctype.h>
+
+#include "base/suggest.h"
+
+static char byte_at(Str text, size_t at) {
+    return at < text.len ? text.data[at] : '\0';
+}
+
+static bool is_one_of(char byte, const char *set) {
+    return byte != '\0' && strchr(set, byte);
+}
+
+static bool is_key_byte(char byte) {
+    return isalnum((unsigned char)byte) || is_one_of(byte, "._-");
+}
+
+static size_t skip_while(Str text, size_t at, const char *set) {
+    while (is_one_of(byte_at(text, at), set))
+        at++;
+    return at;
+}
+
+static size_t skip_until(Str text, size_t at, const char *set) {
+    while (at < text.len && !is_one_of(text.data[at], set))
+        at++;
+    return at;
+}
+
+// A misspelt key counts, since that is just the line that an error shows.
+static bool is_secret_key(Str key) {
+    static const char *const words[] = {
+        "password",   "passwd",     "pwd",       "passphrase",    "secret",
+        "token",      "credential", "accesskey", "accountkey",    "apikey",
+        "privatekey", "jaasconfig", "userinfo",  "authorization",
+    };
+    char letters[128];
+    size_t len = 0;
+    size_t last_word = 0;
+    for (size_t i = key.len - MIN(key.len, sizeof letters - 1); i < key.len; i++) {
+        if (isalnum((unsigned char)key.data[i]))
+            letters[len++] = (char)tolower((unsigned char)key.data[i]);
+        else
+            last_word = len;
+    }
+    letters[len] = '\0';
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strstr(letters, words[i]))
+            return true;
+    Suggestion suggestion = {.given = str_from(letters + last_word)};
+    if (letters[last_word] == 'p')
+        suggestion_offer(&suggestion, STR("password"));
+    return suggestion.best.len > 0 || str_is(suggestion.given, "pass");
+}
+
+// The last quote that can end the value: a password may hold quotes that were not doubled.
+static size_t quoted_value_end(Str text, size_t opening) {
+    char quote = text.data[opening];
+    for (size_t at = opening + 1; at < text.len; at++) {
+        if (text.data[at] != quote)
+            continue;
+        size_t after = skip_while(text, at + 1, " \t");
+        if (byte_at(text, at + 1) == quote)
+            at++;
+        else if (after == text.len || is_one_of(text.data[after], ",);\r\n") || after > at + 1)
+            return at;
+    }
+    return text.len;
+}
+
+static bool follows_set(Str text, size_t key_start) {
+    Str before = str_slice(text, 0, key_start);
+    while (before.len > 0 && isspace((unsigned char)before.data[before.len - 1]))
+        before.len--;
+    return before.len >= 3 && str_is_nocase(str_slice(before, before.len - 3, before.len), "SET");
+}
+
+// The value that follows a key, as in 'key' = 'value', ?key=value& and SET key = value.
+static Span value_after(Str text, Span key) {
+    size_t at = skip_while(text, key.end, "'\"`");
+    bool quoted_key = at > key.end && !(key.start > 0 && text.data[key.start - 1] == '`');
+    at = skip_while(text, at, " \t\r\n");
+    size_t start = skip_while(text, at, "=:>");
+    bool has_sign = start > at;
+    start = skip_while(text, start, " \t\r\n");
+    if (is_one_of(byte_at(text, start), "'\"") && (has_sign || quoted_key)) {
+        size_t inside = start + 1;
+        bool is_nested = byte_at(text, inside) == '\'' && is_key_byte(byte_at(text, inside + 1));
+        return (Span){inside, quoted_value_end(text, is_nested ? inside : start)};
+    }
+    if (has_sign && (quoted_key || follows_set(text, key.start)))
+        return (Span){start, skip_until(text, start, "\r\n")};
+    if (has_sign && start == key.end + 1)
+        return (Span){start, skip_until(text, start, "&;' \t\r\n")};
+    return (Span){0};
+}
+
+// The password of scheme://user:password@host, given where the user starts.
+static Span url_password(Str text, size_t user) {
+    size_t colon = skip_until(text, user, ":/' \t\r\n");
+    if (byte_at(text, colon) != ':')
+        return (Span){0};
+    size_t end = skip_until(text, colon, "' \t\r\n");
+    const char *sign = memrchr(text.data + colon, '@', end - colon);
+    return sign ? (Span){colon + 1, sign - text.data} : (Span){0};
+}
+
+static bool is_variable(Str value) {
+    return str_starts_with(value, STR("${")) && skip_until(value, 0, "}") == value.len - 1;
+}
+
+Spans secrets_find(Arena *arena, Str text) {
+    Spans secrets = {0};
+    size_t url_end = 0;
+    for (size_t at = 0; at < text.len;) {
+        Span word = {at, at};
+        while (is_key_byte(byte_at(text, word.end)))
+            word.end++;
+        Span secret = {0};
+        if (word.end > at && is_secret_key(str_slice(text, at, word.end))) {
+            secret = value_after(text, word);
+        } else if (at >= url_end && str_starts_with(str_slice(text, at, text.len), STR("://"))) {
+            secret = url_password(text, at + 3);
+            url_end = skip_until(text, at, "' \t\r\n");
+        }
+        if (secret.end > secret.start && !is_variable(str_slice(text, secret.start, secret.end)))
+            ARRAY_PUSH(arena, &secrets, secret);
+        at = MAX(MAX(secret.end, word.end), at + 1);
+    }
+    return secrets;
+}
+
+bool sql_holds_secret(Str text) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    return secrets_find(arena, text).count > 0;
+}
+
+Str secrets_mask(Arena *arena, Str text) {
+    Spans secrets = secrets_find(arena, text);
+    CLEANUP(buffer_free) Buffer masked = {0};
+    size_t at = 0;
+    for (size_t i = 0; i < secrets.count; i++) {
+        buffer_append_str(&masked, str_slice(text, at, secrets.items[i].start));
+        buffer_append_text(&masked, SECRET_MASK);
+        at = secrets.items[i].end;
+    }
+    buffer_append_str(&masked, str_slice(text, at, text.len));
+    return str_copy(arena, buffer_str(&masked));
+}
+
+Str setting_shown_value(Arena *arena, const Setting *setting) {
+    if (setting->secret || (is_secret_key(setting->key) && !is_variable(setting->value)))
+        return str_from(SECRET_MASK);
+    return secrets_mask(arena, setting->value);
+}
