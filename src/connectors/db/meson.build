@@ -1,2 +1,27 @@
+dependencies += dependency('libpq', include_type: 'system')
+
 sources += files(
+  'backlog.c',
+  'committer.c',
+  'connection.c',
+  'drivers/mysql.c',
+  'drivers/mysql_catalog.c',
+  'drivers/mysql_statements.c',
+  'drivers/postgres.c',
+  'drivers/postgres_binary.c',
+  'drivers/postgres_catalog.c',
+  'drivers/postgres_statements.c',
+  'drivers/sqlite.c',
+  'lookup.c',
+  'marker.c',
+  'plan.c',
+  'rounds.c',
+  'rows.c',
+  'scan.c',
+  'sink.c',
+  'statement.c',
+  'table.c',
+  'url.c',
+  'value.c',
+  'writer.c',
 )

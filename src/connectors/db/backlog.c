@@ -1,0 +1,168 @@
+// The state is a version byte, `last_applied`, and the sealed logs, with 8 bytes for each number.
+#include "connectors/db/backlog.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+#include <uv.h>
+
+#include "base/files.h"
+#include "base/values/number.h"
+
+enum { STATE_VERSION = 1 };
+
+typedef struct {
+    char text[PATH_MAX];
+} Path;
+
+#define NAME_START "sink-%016" PRIx64 "-"
+
+static Path path_of(const DbBacklog *backlog, const DbLog *log) {
+    Path path;
+    snprintf(path.text, sizeof path.text, "%s/" NAME_START "%" PRIu64 "-%016" PRIx64 ".log",
+             operator_state_folder(backlog->owner), backlog->owner->node->state_id, log->instance,
+             log->token);
+    return path;
+}
+
+uint64_t db_random_token(void) {
+    uint64_t token;
+    int status = uv_random(NULL, NULL, &token, sizeof token, 0, NULL);
+    ASSERT(status == 0);
+    return token | 1;
+}
+
+static void remove_open(DbBacklog *backlog) {
+    if (backlog->file)
+        unlink(path_of(backlog, &backlog->open).text);
+    epoch_log_free(&backlog->file);
+}
+
+void db_backlog_free(DbBacklog *backlog) {
+    remove_open(backlog);
+    buffer_free(&backlog->sealed);
+}
+
+const DbLog *db_backlog_sealed(const DbBacklog *backlog, size_t position) {
+    if (position >= backlog->sealed.len / sizeof(DbLog))
+        return NULL;
+    return (const DbLog *)backlog->sealed.data + position;
+}
+
+bool db_backlog_restore(DbBacklog *backlog, ByteReader *state, Error *err) {
+    uint64_t version;
+    TRY(byte_reader_le(state, 1, &version, err));
+    if (version != STATE_VERSION)
+        return FAIL(err, "the sink's state was written by a newer Millrace");
+    TRY(byte_reader_le(state, 8, &backlog->last_applied, err));
+    while (byte_reader_left(state) > 0) {
+        DbLog log;
+        TRY(byte_reader_le(state, 8, &log.token, err) && byte_reader_le(state, 8, &log.size, err));
+        TRY(byte_reader_le(state, 8, &log.epoch, err));
+        TRY(byte_reader_le(state, 8, &log.instance, err));
+        buffer_append(&backlog->sealed, &log, sizeof log);
+    }
+    return true;
+}
+
+static bool seal(DbBacklog *backlog, uint64_t epoch, Error *err) {
+    TRY(epoch_log_sync(backlog->file, err));
+    TRY(folder_sync(operator_state_folder(backlog->owner), err));
+    backlog->open.epoch = epoch;
+    buffer_append(&backlog->sealed, &backlog->open, sizeof backlog->open);
+    epoch_log_free(&backlog->file);
+    return true;
+}
+
+bool db_backlog_snapshot(DbBacklog *backlog, uint64_t epoch, Buffer *out, Error *err) {
+    if (backlog->file)
+        TRY(seal(backlog, epoch, err));
+    if (backlog->sealed.len == 0 && backlog->last_applied == 0)
+        return true;
+    buffer_append_le(out, STATE_VERSION, 1);
+    buffer_append_le(out, backlog->last_applied, 8);
+    const DbLog *log;
+    for (size_t i = 0; (log = db_backlog_sealed(backlog, i)); i++) {
+        buffer_append_le(out, log->token, 8);
+        buffer_append_le(out, log->size, 8);
+        buffer_append_le(out, log->epoch, 8);
+        buffer_append_le(out, log->instance, 8);
+    }
+    return true;
+}
+
+// The instance that inherits an old one's state also clears up after it.
+static bool is_leftover(const DbBacklog *backlog, Str name, const char *path) {
+    const Operator *owner = backlog->owner;
+    char start[32];
+    snprintf(start, sizeof start, NAME_START, owner->node->state_id);
+    TRY(str_starts_with(name, str_from(start)));
+    Str digits;
+    Str rest;
+    int64_t instance;
+    TRY(str_cut(str_slice(name, strlen(start), name.len), STR("-"), &digits, &rest));
+    TRY(integer_parse(digits, &instance));
+    TRY((size_t)instance % owner->node->parallelism == owner->instance);
+    const DbLog *log;
+    for (size_t i = 0; (log = db_backlog_sealed(backlog, i)); i++)
+        TRY(strcmp(path_of(backlog, log).text, path) != 0);
+    return true;
+}
+
+bool db_backlog_sweep(DbBacklog *backlog, Error *err) {
+    const char *folder = operator_state_folder(backlog->owner);
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return FAIL(err, "cannot read folder \"%s\": %s", folder, strerror(errno));
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        Path path;
+        snprintf(path.text, sizeof path.text, "%s/%s", folder, entry->d_name);
+        if (is_leftover(backlog, str_from(entry->d_name), path.text))
+            unlink(path.text);
+    }
+    closedir(listing);
+    return true;
+}
+
+bool db_backlog_append(DbBacklog *backlog, Str block, bool repeatable, Error *err) {
+    if (!backlog->file) {
+        backlog->open = (DbLog){.token = db_random_token(), .instance = backlog->owner->instance};
+        backlog->open_is_repeatable = true;
+        TRY(epoch_log_create(path_of(backlog, &backlog->open).text, &backlog->file, err));
+    }
+    backlog->open_is_repeatable &= repeatable;
+    TRY(epoch_log_append(backlog->file, block, err));
+    backlog->open.size = epoch_log_size(backlog->file);
+    return true;
+}
+
+bool db_backlog_is_empty(const DbBacklog *backlog) {
+    return !backlog->file && backlog->sealed.len == 0;
+}
+
+bool db_backlog_has_file(const DbBacklog *backlog, const DbLog *log) {
+    return access(path_of(backlog, log).text, F_OK) == 0 || errno != ENOENT;
+}
+
+bool db_backlog_read(const DbBacklog *backlog, const DbLog *log, BlockVisitor visit, void *context,
+                     Error *err) {
+    return epoch_log_read(path_of(backlog, log).text, log->size, visit, context, err);
+}
+
+// Should the removal fail or be undone, the log is applied again or swept up; both are safe.
+void db_backlog_remove_oldest(DbBacklog *backlog) {
+    unlink(path_of(backlog, db_backlog_sealed(backlog, 0)).text);
+    backlog->sealed.len -= sizeof(DbLog);
+    memmove(backlog->sealed.data, backlog->sealed.data + sizeof(DbLog), backlog->sealed.len);
+}
+
+bool db_backlog_take_repeatable(DbBacklog *backlog, BlockVisitor visit, void *context, Error *err) {
+    if (!backlog->file || !backlog->open_is_repeatable)
+        return true;
+    TRY(db_backlog_read(backlog, &backlog->open, visit, context, err));
+    remove_open(backlog);
+    return true;
+}

@@ -1,0 +1,142 @@
+// driver.h: what scan, lookup and sink need from a database. They are each written once, over this;
+// a driver supplies the wire protocol, the catalog queries and its fastest form of each statement.
+#pragma once
+
+#include "runtime/connector.h"
+
+typedef struct DbDriver DbDriver;
+
+// How to reach a database. The first member of a driver's own struct; it lives in the plan.
+typedef struct {
+    const DbDriver *driver;
+    Str account; // Tables with equal accounts can share a transaction. Never shown or stored.
+} DbServer;
+
+// A table as the job declares it.
+typedef struct {
+    const DbServer *server;
+    Str namespace; // A MySQL database or a PostgreSQL schema. Empty is the session's.
+    Str name;
+    Schema schema;
+    ColumnList key;
+    const TimeZone *zone; // Where an instant meets a wall-clock time.
+} DbDeclaration;
+
+typedef enum {
+    DB_ANY, // In SQLite every column holds every type.
+    DB_BOOLEAN,
+    DB_NUMBER,
+    DB_TEXT,
+    DB_BYTES,
+    DB_DATE,
+    DB_TIME,
+    DB_TIMESTAMP,
+    DB_INSTANT,
+    DB_ARRAY,
+    DB_OTHER, // Known to us only by its text, as a UUID is.
+} DbKind;
+
+typedef struct {
+    Str name;
+    Str type; // As the server spells it.
+    DbKind kind;
+    bool not_null;
+    bool has_default; // Or the server fills it in some other way.
+    bool generated;
+    bool collated; // Values that differ in their bytes may be equal.
+
+    // Pieces of SQL. The last two call the table `t`.
+    Str quoted;
+    Str selected;
+    Str selected_literal; // Gives the value as an SQL literal. Empty if that would not sort alike.
+
+    const void *detail; // The driver's own.
+} DbColumn;
+
+typedef ARRAY(const DbColumn *) DbColumns;
+
+// A table as the database has it. It outlives the connection that described it.
+typedef struct {
+    bool exists;
+    Str namespace;
+    Str quoted; // Its full name, in SQL.
+    DbColumns columns;
+    ARRAY(DbColumns) unique_keys; // The primary key first. An expression or a condition is NULL.
+    bool transactional;
+    bool loadable; // DB_LOAD works on it.
+} DbTable;
+
+// Declared columns, paired with the table's.
+typedef struct {
+    const DbTable *table;
+    Schema schema;
+    DbColumns columns; // NULL for a value that a query computes.
+    const TimeZone *zone;
+} DbBinding;
+
+// Where a query's rows go: see rows.h.
+typedef struct {
+    DbBinding binding;
+    BatchVisitor visit; // Takes each batch as it fills. If NULL, all rows gather in `batch`.
+    void *context;
+    Batch *batch;
+    size_t bytes;
+} DbRows;
+
+typedef enum {
+    DB_INSERT,
+    DB_LOAD, // An insert by the bulk protocol.
+    DB_UPSERT,
+    DB_DELETE,
+} DbAction;
+
+// Some rows, written in order, by as few statements as the database allows.
+typedef struct {
+    DbAction action;
+    const DbBinding *target;
+    const Batch *batch; // Has the target's schema.
+    Selection rows;
+    ColumnList columns; // Those of the batch to send. For DB_DELETE, the key.
+    ColumnList key;
+    DbColumns updated; // What an upsert overwrites in a stored row; may be empty.
+    // SQL from the job file, for PostgreSQL's DO UPDATE: in place of `updated`, and its WHERE.
+    Str update_list;
+    Str update_condition;
+} DbWrite;
+
+typedef enum { DB_READING, DB_WRITING, DB_CREATING } DbPurpose;
+
+typedef struct DbSession DbSession; // Each driver casts it to its own struct.
+
+// One thread at a time uses a session, and its calls block. Errors hold the server's words and no
+// secret, and are `retryable` only if the cause can pass.
+struct DbDriver {
+    char name_quote;
+    const char *begin;         // Starts a transaction that is going to write.
+    const char *locking_read;  // Ends a SELECT that locks its rows.
+    const char *table_options; // Ends a CREATE TABLE.
+    void (*append_type)(Buffer *sql, Type type, bool in_key);
+
+    DbSession *(*create)(const DbServer *server); // Does not connect yet.
+    MUST_USE bool (*connect)(DbSession *session, DbPurpose purpose, Error *err);
+    void (*disconnect)(DbSession *session); // Harmless if it is not connected.
+    // From any thread. The call under way fails soon, and so does every later one.
+    void (*interrupt)(DbSession *session);
+    void (*destroy)(DbSession *session);
+
+    // Leaves `exists` false if there is no such table.
+    MUST_USE bool (*describe)(DbSession *session, Arena *arena, Str namespace, Str name,
+                              DbTable *out, Error *err);
+    // Whether the column can be read as that type. NULL leaves it to the column's kind.
+    MUST_USE bool (*check_readable)(const DbColumn *column, Type type, Error *err);
+    // Whether DB_LOAD can send these columns. NULL if the driver has no such thing.
+    bool (*can_load)(const DbBinding *target);
+
+    MUST_USE bool (*execute)(DbSession *session, const char *sql, Error *err);
+    MUST_USE bool (*query)(DbSession *session, const char *sql, DbRows *rows, Error *err);
+    // Finds the rows whose `keys` equal a probe, as the database compares them. The last column
+    // of `rows` is a BIGINT, and gets the position of that probe.
+    MUST_USE bool (*match)(DbSession *session, const DbBinding *keys, const Batch *probes,
+                           DbRows *rows, Error *err);
+    MUST_USE bool (*write)(DbSession *session, const DbWrite *write, Error *err);
+};

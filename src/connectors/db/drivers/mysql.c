@@ -1,0 +1,154 @@
+#include "base/values/number.h"
+#include "connectors/db/drivers/mysql_internal.h"
+#include "connectors/db/rows.h"
+
+enum { PACKET_OVERHEAD_BYTES = 64, DEFAULT_PACKET_BYTES = 4 << 20 };
+
+// Without strict mode a value that does not fit would be cut, with only a warning. The timeout
+// would end a scan whose job is held up for a minute.
+static const char session_setup[] =
+    "SET SESSION sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES'), "
+    "net_write_timeout = 86400";
+
+static DbSession *mysql_create(const DbServer *server) {
+    MysqlSession *session = memory_alloc(sizeof *session);
+    session->server = (const MysqlServer *)server;
+    session->client = mysql_client_new(&session->server->config);
+    return (DbSession *)session;
+}
+
+static bool is_analyticdb(MysqlSession *session) {
+    Error elsewhere;
+    return str_ends_with(session->server->config.hostname, STR(".ads.aliyuncs.com")) ||
+           mysql_client_execute(session->client, STR("SELECT adb_version()"), &elsewhere);
+}
+
+static bool set_up(MysqlSession *session, Error *err) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    MysqlRow row;
+    TRY(mysql_client_execute(session->client, str_from(session_setup), err));
+    TRY(mysql_client_fetch_row(session->client, arena,
+                               STR("SELECT @@max_allowed_packet, @@time_zone"), 2, &row, err));
+    int64_t packet_bytes;
+    if (integer_parse(row.values[0], &packet_bytes) && packet_bytes > PACKET_OVERHEAD_BYTES)
+        session->max_statement_bytes = (size_t)packet_bytes - PACKET_OVERHEAD_BYTES;
+    mysql_quote_text(&session->own_zone, row.values[1]);
+    return true;
+}
+
+static bool mysql_connect(DbSession *self, DbPurpose purpose, Error *err) {
+    MysqlSession *session = (MysqlSession *)self;
+    TRY(mysql_client_connect(session->client, err));
+    session->in_utc = false;
+    session->own_zone.len = 0;
+    session->max_statement_bytes = DEFAULT_PACKET_BYTES - PACKET_OVERHEAD_BYTES;
+    session->is_analyticdb = is_analyticdb(session);
+    return session->is_analyticdb || set_up(session, err); // AnalyticDB has no SET.
+}
+
+static void mysql_disconnect(DbSession *self) {
+    mysql_client_disconnect(((MysqlSession *)self)->client);
+}
+
+static void mysql_interrupt(DbSession *self) {
+    mysql_client_interrupt(((MysqlSession *)self)->client);
+}
+
+static void mysql_destroy(DbSession *self) {
+    MysqlSession *session = (MysqlSession *)self;
+    mysql_client_free(&session->client);
+    buffer_free(&session->own_zone);
+    buffer_free(&session->scratch);
+    free(session);
+}
+
+static bool mysql_execute(DbSession *self, const char *sql, Error *err) {
+    return mysql_client_execute(((MysqlSession *)self)->client, str_from(sql), err);
+}
+
+bool mysql_needs_instants(const MysqlSession *session, const DbBinding *binding) {
+    bool has_zone = session->server->config.time_zone.len > 0;
+    for (size_t i = 0; i < binding->columns.count; i++) {
+        const DbColumn *column = binding->columns.items[i];
+        Type type = binding->schema.items[i].type;
+        if (column && column->kind == DB_INSTANT &&
+            (type.id == TYPE_TIMESTAMP_LTZ || (has_zone && type.id == TYPE_TIMESTAMP)))
+            return !session->is_analyticdb;
+    }
+    return false;
+}
+
+bool mysql_use_utc(MysqlSession *session, bool in_utc, Error *err) {
+    if (in_utc == session->in_utc)
+        return true;
+    CLEANUP(buffer_free) Buffer sql = {0};
+    buffer_printf(&sql, "SET time_zone = %s",
+                  in_utc ? "'+00:00'" : buffer_c_string(&session->own_zone));
+    TRY(mysql_client_execute(session->client, buffer_str(&sql), err));
+    session->in_utc = in_utc;
+    return true;
+}
+
+const TimeZone *mysql_zone_of(const MysqlSession *session, const DbBinding *binding,
+                              size_t column) {
+    bool passes_as_it_is = binding->columns.items[column]->kind == DB_INSTANT && !session->in_utc;
+    return passes_as_it_is ? time_zone_utc() : binding->zone;
+}
+
+static bool store_row(MysqlSession *session, const MysqlRow *found, DbRows *rows, Error *err) {
+    size_t row = db_rows_start(rows);
+    ASSERT(found->count >= rows->binding.columns.count);
+    for (size_t i = 0; i < rows->binding.columns.count; i++) {
+        const DbColumn *column = rows->binding.columns.items[i];
+        if (!column) {
+            TRY(db_rows_store(rows, i, found->values[i], err));
+            continue;
+        }
+        MysqlReading reading = {.server_zone = mysql_zone_of(session, &rows->binding, i),
+                                .zero_date = session->server->config.zero_date};
+        rows->bytes += found->values[i].len;
+        TRY(mysql_text_store(&reading, column->detail, found->values[i], &rows->batch->columns[i],
+                             row, err));
+    }
+    return db_rows_end(rows, err);
+}
+
+bool mysql_read_rows(MysqlSession *session, Str sql, DbRows *rows, Error *err) {
+    TRY(mysql_client_query(session->client, sql, err));
+    for (;;) {
+        MysqlRow found;
+        TRY(mysql_client_next_row(session->client, &found, err));
+        if (!found.values)
+            return true;
+        TRY(store_row(session, &found, rows, err));
+    }
+}
+
+static bool mysql_query_rows(DbSession *self, const char *sql, DbRows *rows, Error *err) {
+    MysqlSession *session = (MysqlSession *)self;
+    TRY(mysql_use_utc(session, mysql_needs_instants(session, &rows->binding), err));
+    return mysql_read_rows(session, str_from(sql), rows, err);
+}
+
+static bool mysql_check_readable(const DbColumn *column, Type type, Error *err) {
+    return mysql_value_check(column->detail, type, err);
+}
+
+const DbDriver db_mysql_driver = {
+    .name_quote = '`',
+    .begin = "START TRANSACTION",
+    .locking_read = " FOR UPDATE",
+    .table_options = " CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
+    .append_type = mysql_append_type,
+    .create = mysql_create,
+    .connect = mysql_connect,
+    .disconnect = mysql_disconnect,
+    .interrupt = mysql_interrupt,
+    .destroy = mysql_destroy,
+    .describe = mysql_describe,
+    .check_readable = mysql_check_readable,
+    .execute = mysql_execute,
+    .query = mysql_query_rows,
+    .match = mysql_match,
+    .write = mysql_write,
+};

@@ -1,0 +1,34 @@
+// mysql_internal.h: what the files of the MySQL driver share. A DbColumn's detail is a MysqlColumn.
+#pragma once
+
+#include "connectors/db/drivers/mysql.h"
+#include "connectors/mysql_client/value.h"
+
+typedef struct {
+    const MysqlServer *server;
+    MysqlClient *client;
+    size_t max_statement_bytes;
+    bool is_analyticdb;
+    Buffer own_zone; // The session's time zone at first, as a literal.
+    bool in_utc;
+    Buffer scratch;
+} MysqlSession;
+
+// mysql.c
+// A TIMESTAMP passes as the session's wall-clock time, as it does in Flink. Only where the job
+// needs the instant does the session move to UTC, for that also moves NOW() in a column's default.
+bool mysql_needs_instants(const MysqlSession *session, const DbBinding *binding);
+MUST_USE bool mysql_use_utc(MysqlSession *session, bool in_utc, Error *err);
+// The zone that relates the column's values to the declared ones.
+const TimeZone *mysql_zone_of(const MysqlSession *session, const DbBinding *binding, size_t column);
+MUST_USE bool mysql_read_rows(MysqlSession *session, Str sql, DbRows *rows, Error *err);
+
+// mysql_catalog.c
+MUST_USE bool mysql_describe(DbSession *self, Arena *arena, Str namespace, Str name, DbTable *out,
+                             Error *err);
+void mysql_append_type(Buffer *sql, Type type, bool in_key);
+
+// mysql_statements.c
+MUST_USE bool mysql_match(DbSession *self, const DbBinding *keys, const Batch *probes, DbRows *rows,
+                          Error *err);
+MUST_USE bool mysql_write(DbSession *self, const DbWrite *write, Error *err);

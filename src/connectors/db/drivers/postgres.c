@@ -1,0 +1,274 @@
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "connectors/db/drivers/postgres_internal.h"
+#include "connectors/db/rows.h"
+
+enum { INTERRUPT_CHECK_MS = 100 };
+
+void postgres_server_finish(Arena *arena, PostgresServer *server) {
+    server->base.driver = &db_postgres_driver;
+    server->base.account =
+        str_format(arena, "%s:%" PRId64 "/%.*s %.*s", server->host.data, server->port,
+                   STR_ARG(server->database), STR_ARG(server->username));
+}
+
+void postgres_result_free(PGresult **result) {
+    PQclear(*result);
+}
+
+void postgres_quote_text(Buffer *sql, Str text) {
+    buffer_append_text(sql, "E'");
+    for (size_t i = 0; i < text.len; i++) {
+        if (text.data[i] == '\'' || text.data[i] == '\\')
+            buffer_append_char(sql, text.data[i]);
+        buffer_append_char(sql, text.data[i]);
+    }
+    buffer_append_char(sql, '\'');
+}
+
+static bool contains_any(const char *text, const char *const *parts) {
+    for (; *parts; parts++)
+        if (strstr(text, *parts))
+            return true;
+    return false;
+}
+
+// A lost connection, a deadlock, a lack of resources, a lock timeout, a shutdown, or a standby
+// that has yet to be promoted. Hologres gives no code of their own to the last few.
+static bool can_pass(const char *state, const char *message) {
+    static const char *const classes[] = {"08", "40", "53", "55P03", "57P", "25006"};
+    for (size_t i = 0; i < COUNT_OF(classes); i++)
+        if (str_starts_with(str_from(state), str_from(classes[i])))
+            return true;
+    return str_starts_with(str_from(state), STR("XX")) &&
+           contains_any(message, (const char *[]){"not allowed in readonly mode", "Resource busy",
+                                                  "mismatches the version of the table",
+                                                  "Invalid table id", NULL});
+}
+
+static Str first_line(const char *text) {
+    return (Str){text, strcspn(text, "\n")};
+}
+
+bool postgres_check(PostgresSession *session, const PGresult *result, ExecStatusType wanted,
+                    Error *err) {
+    if (result && PQresultStatus(result) == wanted)
+        return true;
+    const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
+    Str words = message ? str_from(message) : first_line(PQerrorMessage(session->conn));
+    error_set(err, (Span){0}, "PostgreSQL at %s:%" PRId64 ": %.*s%s%s", session->server->host.data,
+              session->server->port, STR_ARG(words), detail ? ". " : "", detail ? detail : "");
+    err->retryable = !state || PQstatus(session->conn) == CONNECTION_BAD ||
+                     can_pass(state, message ? message : "");
+    return false;
+}
+
+static bool postgres_execute(DbSession *self, const char *sql, Error *err) {
+    PostgresSession *session = (PostgresSession *)self;
+    CLEANUP(postgres_result_free) PGresult *result = PQexec(session->conn, sql);
+    return PQresultStatus(result) == PGRES_TUPLES_OK ||
+           postgres_check(session, result, PGRES_COMMAND_OK, err);
+}
+
+static DbSession *postgres_create(const DbServer *server) {
+    PostgresSession *session = memory_alloc(sizeof *session);
+    session->server = (const PostgresServer *)server;
+    session->socket = -1;
+    uv_mutex_init(&session->lock);
+    return (DbSession *)session;
+}
+
+static void ignore_notice(void *context, const char *message) {
+}
+
+static PGconn *start_connecting(const PostgresServer *server) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    Str password =
+        server->derive_password ? server->derive_password(arena, server) : server->password;
+    const char *const pairs[][2] = {
+        {"host", server->host.data},
+        {"port", str_format(arena, "%" PRId64, server->port).data},
+        {"dbname", server->database.data},
+        {"user", server->username.data},
+        {"password", password.data},
+        {"client_encoding", "UTF8"},
+        {"fallback_application_name", "millrace"},
+        {"gssencmode", "disable"},
+        {"keepalives_idle", "60"},
+    };
+    size_t count = COUNT_OF(pairs) + server->parameters.count;
+    const char **keys = ARENA_ARRAY(arena, const char *, count + 1);
+    const char **values = ARENA_ARRAY(arena, const char *, count + 1);
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        keys[i] = pairs[i][0];
+        values[i] = pairs[i][1];
+    }
+    for (size_t i = 0; i < server->parameters.count; i++) {
+        keys[COUNT_OF(pairs) + i] = server->parameters.items[i].key.data;
+        values[COUNT_OF(pairs) + i] = server->parameters.items[i].value.data;
+    }
+    PGconn *conn = PQconnectStartParams(keys, values, false);
+    ASSERT(conn);
+    return conn;
+}
+
+static bool fail_to_connect(const PostgresSession *session, Str words, bool retryable, Error *err) {
+    error_set(err, (Span){0}, "cannot connect to PostgreSQL at %s:%" PRId64 ": %.*s",
+              session->server->host.data, session->server->port, STR_ARG(words));
+    err->retryable = retryable;
+    return false;
+}
+
+// libpq gives the SQLSTATE of a refused login only inside its message.
+static bool fail_login(const PostgresSession *session, bool reached_server, Error *err) {
+    const char *message = PQerrorMessage(session->conn);
+    const char *cause = strstr(message, "failed: ");
+    bool retryable =
+        !reached_server ||
+        contains_any(message, (const char *[]){" 53300: ", " 53000: ", " 57P0", "closed",
+                                               "Connection reset", "SSL SYSCALL", NULL});
+    fail_to_connect(session, first_line(cause ? cause + strlen("failed: ") : message), retryable,
+                    err);
+    if (strstr(message, " 28P01: "))
+        return WITH_HINT(err, "Check the user name and the password.");
+    return false;
+}
+
+static bool is_interrupted(PostgresSession *session) {
+    uv_mutex_lock(&session->lock);
+    bool interrupted = session->interrupted;
+    uv_mutex_unlock(&session->lock);
+    return interrupted;
+}
+
+// The blocking PQconnectdbParams could not be interrupted.
+static bool finish_connecting(PostgresSession *session, Error *err) {
+    int64_t timeout_ms = session->server->connect_timeout_ms;
+    int64_t deadline_ms = timeout_ms ? clock_after_ms(timeout_ms) : INT64_MAX;
+    PostgresPollingStatusType wanted = PGRES_POLLING_WRITING;
+    bool reached_server = false;
+    while (wanted != PGRES_POLLING_OK) {
+        if (wanted == PGRES_POLLING_FAILED || PQstatus(session->conn) == CONNECTION_BAD)
+            return fail_login(session, reached_server, err);
+        if (is_interrupted(session) || clock_steady_ms() >= deadline_ms)
+            return fail_to_connect(session, STR("it did not answer in time"), true, err);
+        reached_server = PQstatus(session->conn) != CONNECTION_STARTED;
+        struct pollfd socket = {PQsocket(session->conn),
+                                wanted == PGRES_POLLING_READING ? POLLIN : POLLOUT};
+        if (poll(&socket, 1, INTERRUPT_CHECK_MS) > 0)
+            wanted = PQconnectPoll(session->conn);
+    }
+    return true;
+}
+
+static bool adopt_socket(PostgresSession *session, Error *err) {
+    uv_mutex_lock(&session->lock);
+    session->socket = fcntl(PQsocket(session->conn), F_DUPFD_CLOEXEC, 0);
+    uv_mutex_unlock(&session->lock);
+    return !is_interrupted(session) || fail_to_connect(session, STR("interrupted"), true, err);
+}
+
+// These are not sent with the login, since connection poolers refuse them there.
+static bool set_variables(PostgresSession *session, Error *err) {
+    CLEANUP(buffer_free) Buffer sql = {0};
+    buffer_append_text(&sql, "SET DateStyle = ISO; SET extra_float_digits = 3; "
+                             "SET bytea_output = hex");
+    for (size_t i = 0; i < session->server->variables.count; i++) {
+        const Setting *variable = &session->server->variables.items[i];
+        buffer_printf(&sql, "; SELECT set_config('%s', ", variable->key.data);
+        postgres_quote_text(&sql, variable->value);
+        buffer_append_text(&sql, ", false)");
+    }
+    return postgres_execute((DbSession *)session, buffer_c_string(&sql), err);
+}
+
+static bool postgres_connect(DbSession *self, DbPurpose purpose, Error *err) {
+    PostgresSession *session = (PostgresSession *)self;
+    session->conn = start_connecting(session->server);
+    PQsetErrorVerbosity(session->conn, PQERRORS_VERBOSE);
+    PQsetNoticeProcessor(session->conn, ignore_notice, NULL);
+    return finish_connecting(session, err) && adopt_socket(session, err) &&
+           set_variables(session, err);
+}
+
+static void postgres_disconnect(DbSession *self) {
+    PostgresSession *session = (PostgresSession *)self;
+    PQfinish(session->conn);
+    session->conn = NULL;
+    uv_mutex_lock(&session->lock);
+    if (session->socket >= 0)
+        close(session->socket);
+    session->socket = -1;
+    uv_mutex_unlock(&session->lock);
+}
+
+static void postgres_interrupt(DbSession *self) {
+    PostgresSession *session = (PostgresSession *)self;
+    uv_mutex_lock(&session->lock);
+    session->interrupted = true;
+    if (session->socket >= 0)
+        shutdown(session->socket, SHUT_RDWR);
+    uv_mutex_unlock(&session->lock);
+}
+
+static void postgres_destroy(DbSession *self) {
+    uv_mutex_destroy(&((PostgresSession *)self)->lock);
+    free(self);
+}
+
+bool postgres_store_rows(const PGresult *result, DbRows *rows, Error *err) {
+    for (int row = 0; row < PQntuples(result); row++) {
+        db_rows_start(rows);
+        for (int i = 0; i < (int)rows->binding.schema.count; i++) {
+            Str text = {0};
+            if (!PQgetisnull(result, row, i))
+                text = (Str){PQgetvalue(result, row, i), (size_t)PQgetlength(result, row, i)};
+            TRY(db_rows_store(rows, (size_t)i, text, err));
+        }
+        TRY(db_rows_end(rows, err));
+    }
+    return true;
+}
+
+static bool postgres_query(DbSession *self, const char *sql, DbRows *rows, Error *err) {
+    PostgresSession *session = (PostgresSession *)self;
+    if (!PQsendQuery(session->conn, sql))
+        return postgres_check(session, NULL, PGRES_TUPLES_OK, err);
+    PQsetSingleRowMode(session->conn);
+    bool succeeded = true;
+    for (;;) {
+        CLEANUP(postgres_result_free) PGresult *result = PQgetResult(session->conn);
+        if (!result)
+            return succeeded;
+        if (PQresultStatus(result) == PGRES_SINGLE_TUPLE)
+            TRY(postgres_store_rows(result, rows, err));
+        else if (succeeded)
+            succeeded = postgres_check(session, result, PGRES_TUPLES_OK, err);
+    }
+}
+
+const DbDriver db_postgres_driver = {
+    .name_quote = '"',
+    .begin = "BEGIN",
+    .locking_read = " FOR UPDATE",
+    .table_options = "",
+    .append_type = postgres_append_type,
+    .create = postgres_create,
+    .connect = postgres_connect,
+    .disconnect = postgres_disconnect,
+    .interrupt = postgres_interrupt,
+    .destroy = postgres_destroy,
+    .describe = postgres_describe,
+    .can_load = postgres_can_load,
+    .execute = postgres_execute,
+    .query = postgres_query,
+    .match = postgres_match,
+    .write = postgres_write,
+};

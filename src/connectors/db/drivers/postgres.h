@@ -1,0 +1,25 @@
+// postgres.h: the driver for PostgreSQL, and for servers that speak its protocol.
+#pragma once
+
+#include "connectors/db/driver.h"
+
+typedef struct PostgresServer PostgresServer;
+
+// Every Str is NUL-terminated.
+struct PostgresServer {
+    DbServer base;
+    Str host;
+    int64_t port;
+    Str database;
+    Str username;
+    Str password;
+    Settings parameters; // Further ones, by libpq's names.
+    Settings variables;  // Set in each session.
+    int64_t connect_timeout_ms;
+    // For a password that is derived anew for each connection. May be NULL.
+    Str (*derive_password)(Arena *arena, const PostgresServer *server);
+};
+
+extern const DbDriver db_postgres_driver;
+
+void postgres_server_finish(Arena *arena, PostgresServer *server); // Fills in `base`.

@@ -1,0 +1,144 @@
+#include "base/values/number.h"
+#include "connectors/db/drivers/postgres_internal.h"
+#include "connectors/db/rows.h"
+#include "connectors/db/statement.h"
+#include "connectors/db/table.h"
+
+enum { VERSION_12 = 120000, MAX_VARCHAR_LENGTH = 10485760 };
+
+// COPY would pass by a rule, and is refused under row security.
+static const char table_query[] =
+    "SELECT c.oid, n.nspname, quote_ident(n.nspname) || '.' || quote_ident(c.relname), "
+    "c.relkind IN ('r', 'p') AND NOT c.relhasrules AND NOT c.relrowsecurity "
+    "FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace "
+    "WHERE c.oid = COALESCE(to_regclass(%s), to_regclass(lower(%s)))";
+
+static const char columns_query[] =
+    "SELECT a.attname, format_type(a.atttypid, a.atttypmod), b.oid, format_type(b.oid, -1), "
+    "b.typcategory, a.attnotnull, a.atthasdef OR a.attidentity <> '' OR t.typdefault IS NOT NULL, "
+    "%s, b.typname IN ('bpchar', 'citext') OR %s, "
+    "'quote_literal(t.' || quote_ident(a.attname) || ')' "
+    "FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid "
+    "JOIN pg_type b ON b.oid = CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE t.oid END "
+    "LEFT JOIN pg_collation l ON l.oid = a.attcollation "
+    "WHERE a.attrelid = %.*s AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum";
+
+// ON CONFLICT cannot use an index that is partial or deferred, or one of an exclusion constraint.
+static const char keys_query[] =
+    "SELECT i.indexrelid, "
+    "CASE WHEN i.indisunique AND i.indimmediate AND i.indpred IS NULL THEN a.attname END "
+    "FROM pg_index i CROSS JOIN generate_series(0, i.indnkeyatts - 1) n "
+    "LEFT JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = i.indkey[n] "
+    "WHERE i.indrelid = %.*s AND i.indisvalid AND (i.indisunique OR i.indisexclusion) "
+    "ORDER BY i.indisprimary DESC, i.indexrelid, n";
+
+static DbKind kind_of(Oid oid, Str category) {
+    switch (oid) {
+    case PG_BOOL:
+        return DB_BOOLEAN;
+    case PG_INT2:
+    case PG_INT4:
+    case PG_INT8:
+    case PG_FLOAT4:
+    case PG_FLOAT8:
+    case PG_NUMERIC:
+        return DB_NUMBER;
+    case PG_BYTEA:
+        return DB_BYTES;
+    case PG_DATE:
+        return DB_DATE;
+    case PG_TIME:
+        return DB_TIME;
+    case PG_TIMESTAMP:
+        return DB_TIMESTAMP;
+    case PG_TIMESTAMPTZ:
+        return DB_INSTANT;
+    default:
+        if (str_is(category, "S"))
+            return DB_TEXT;
+        return str_is(category, "A") ? DB_ARRAY : DB_OTHER;
+    }
+}
+
+static bool describe_columns(DbSession *self, Arena *arena, Str oid, DbTable *out, Error *err) {
+    bool is_recent = PQserverVersion(((PostgresSession *)self)->conn) >= VERSION_12;
+    Str sql = str_format(arena, columns_query, is_recent ? "a.attgenerated <> ''" : "false",
+                         is_recent ? "NOT l.collisdeterministic" : "false", STR_ARG(oid));
+    const Batch *found;
+    TRY(db_query_text(&db_postgres_driver, self, arena, sql.data, 10, &found, err));
+    for (size_t row = 0; row < found->rows; row++) {
+        int64_t type_oid;
+        if (!integer_parse(db_text_at(found, row, 2), &type_oid))
+            return FAIL(err, "the server's catalog gives a column no type");
+        PostgresType type = {(Oid)type_oid, str_copy(arena, db_text_at(found, row, 3))};
+        DbColumn column = {
+            .name = db_text_at(found, row, 0),
+            .type = db_text_at(found, row, 1),
+            .kind = kind_of(type.oid, db_text_at(found, row, 4)),
+            .not_null = db_flag_at(found, row, 5),
+            .has_default = db_flag_at(found, row, 6),
+            .generated = db_flag_at(found, row, 7),
+            .collated = db_flag_at(found, row, 8),
+            .selected_literal = str_copy(arena, db_text_at(found, row, 9)),
+            .detail = arena_copy(arena, &type, sizeof type),
+        };
+        db_table_add_column(arena, out, '"', column);
+    }
+    return true;
+}
+
+// Flink does not quote names, so a job written for it may spell a lower-case name in any case.
+bool postgres_describe(DbSession *self, Arena *arena, Str namespace, Str name, DbTable *out,
+                       Error *err) {
+    CLEANUP(buffer_free) Buffer quoted = {0};
+    CLEANUP(buffer_free) Buffer literal = {0};
+    db_sql_table_name(&quoted, '"', namespace, name);
+    postgres_quote_text(&literal, buffer_str(&quoted));
+    const char *text = buffer_c_string(&literal);
+    const Batch *found;
+    TRY(db_query_text(&db_postgres_driver, self, arena,
+                      str_format(arena, table_query, text, text).data, 4, &found, err));
+    if (found->rows == 0)
+        return true;
+    Str oid = db_text_at(found, 0, 0);
+    out->exists = true;
+    out->namespace = db_text_at(found, 0, 1);
+    out->quoted = str_copy(arena, db_text_at(found, 0, 2));
+    out->transactional = true;
+    out->loadable = db_flag_at(found, 0, 3);
+    TRY(describe_columns(self, arena, oid, out, err));
+    TRY(db_query_text(&db_postgres_driver, self, arena,
+                      str_format(arena, keys_query, STR_ARG(oid)).data, 2, &found, err));
+    db_table_add_keys(arena, out, found);
+    return true;
+}
+
+void postgres_append_type(Buffer *sql, Type type, bool in_key) {
+    static const char *const names[] = {
+        [TYPE_BOOLEAN] = "boolean",
+        [TYPE_TINYINT] = "smallint",
+        [TYPE_SMALLINT] = "smallint",
+        [TYPE_INT] = "integer",
+        [TYPE_BIGINT] = "bigint",
+        [TYPE_FLOAT] = "real",
+        [TYPE_DOUBLE] = "double precision",
+        [TYPE_CHAR] = "text",
+        [TYPE_VARCHAR] = "text",
+        [TYPE_BINARY] = "bytea",
+        [TYPE_VARBINARY] = "bytea",
+        [TYPE_DATE] = "date",
+        [TYPE_TIME] = "time",
+        [TYPE_TIMESTAMP] = "timestamp",
+        [TYPE_TIMESTAMP_LTZ] = "timestamptz",
+    };
+    if (type.id == TYPE_ARRAY) {
+        postgres_append_type(sql, type.fields[0].type, in_key);
+        buffer_append_text(sql, "[]");
+    } else if (type.id == TYPE_DECIMAL) {
+        buffer_printf(sql, "numeric(%d, %d)", type.precision, type.scale);
+    } else if (type_is_text(type) && type.precision <= MAX_VARCHAR_LENGTH) {
+        buffer_printf(sql, "varchar(%d)", type.precision);
+    } else {
+        buffer_append_text(sql, names[type.id]);
+    }
+}

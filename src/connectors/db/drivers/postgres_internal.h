@@ -1,0 +1,72 @@
+// postgres_internal.h: what the files of the PostgreSQL driver share.
+#pragma once
+
+#include <libpq-fe.h>
+#include <uv.h>
+
+#include "connectors/db/drivers/postgres.h"
+
+typedef struct {
+    const PostgresServer *server;
+    PGconn *conn;
+    uv_mutex_t lock; // Guards the two below.
+    int socket;      // A duplicate, so that it cannot be closed under an interrupt; or -1.
+    bool interrupted;
+} PostgresSession;
+
+// The type OIDs that are fixed in pg_type.dat.
+enum {
+    PG_BOOL = 16,
+    PG_BYTEA = 17,
+    PG_INT8 = 20,
+    PG_INT2 = 21,
+    PG_INT4 = 23,
+    PG_TEXT = 25,
+    PG_FLOAT4 = 700,
+    PG_FLOAT8 = 701,
+    PG_BPCHAR = 1042,
+    PG_VARCHAR = 1043,
+    PG_DATE = 1082,
+    PG_TIME = 1083,
+    PG_TIMESTAMP = 1114,
+    PG_TIMESTAMPTZ = 1184,
+    PG_NUMERIC = 1700,
+    PG_UUID = 2950,
+};
+
+// A DbColumn's detail: its type, below any domain, and without a length, to which a cast would cut.
+typedef struct {
+    Oid oid;
+    Str cast;
+} PostgresType;
+
+// postgres.c
+void postgres_result_free(PGresult **result);
+MUST_USE bool postgres_check(PostgresSession *session, const PGresult *result,
+                             ExecStatusType wanted, Error *err);
+MUST_USE bool postgres_store_rows(const PGresult *result, DbRows *rows, Error *err);
+void postgres_quote_text(Buffer *sql, Str text);
+
+// postgres_catalog.c
+MUST_USE bool postgres_describe(DbSession *self, Arena *arena, Str namespace, Str name,
+                                DbTable *out, Error *err);
+void postgres_append_type(Buffer *sql, Type type, bool in_key);
+
+// postgres_binary.c: the type in which a declared column travels. The server converts from it.
+typedef struct {
+    Oid oid;
+    const char *name;
+    bool native; // It is the column's own binary form, as COPY demands.
+    DbKind kind;
+    const TimeZone *zone;
+} PostgresWire;
+
+PostgresWire postgres_wire(const DbBinding *binding, size_t column);
+// A length, and then the value.
+void postgres_encode(Buffer *out, const PostgresWire *wire, const Vector *vector, size_t row);
+
+// postgres_statements.c
+bool postgres_can_load(const DbBinding *target);
+MUST_USE bool postgres_match(DbSession *self, const DbBinding *keys, const Batch *probes,
+                             DbRows *rows, Error *err);
+MUST_USE bool postgres_write(DbSession *self, const DbWrite *write, Error *err);

@@ -1,0 +1,185 @@
+// Rows travel as one binary array per column, which the statement unnests, or by binary COPY.
+#include "connectors/db/drivers/postgres_internal.h"
+#include "connectors/db/statement.h"
+
+enum { COPY_CHUNK_BYTES = 64 << 10, BINARY_FORMAT = 1, TEXT_FORMAT = 0 };
+
+static const char uuid_pattern[] = "^[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}$";
+
+// A statement, and the arrays that are its parameters.
+typedef struct {
+    Buffer sql;
+    Buffer arrays;
+    Buffer lengths; // An int for each.
+} Statement;
+
+static void statement_free(Statement *statement) {
+    buffer_free(&statement->sql);
+    buffer_free(&statement->arrays);
+    buffer_free(&statement->lengths);
+}
+
+static void add_array(Statement *statement, const PostgresWire *wire, const Vector *vector,
+                      Selection rows) {
+    Buffer *out = &statement->arrays;
+    size_t start = out->len;
+    // Dimensions, "may hold NULLs", the type of an element, the length and the lower bound.
+    const uint64_t header[] = {1, 1, wire->oid, rows.count, 1};
+    for (size_t i = 0; i < COUNT_OF(header); i++)
+        buffer_append_be(out, header[i], 4);
+    for (size_t i = 0; i < rows.count; i++)
+        postgres_encode(out, wire, vector, selection_row(rows, i));
+    int length = (int)MIN(out->len - start, (size_t)INT32_MAX);
+    buffer_append(&statement->lengths, &length, sizeof length);
+    buffer_printf(&statement->sql, "unnest($%zu::%s[])", statement->lengths.len / sizeof length,
+                  wire->name);
+}
+
+static PGresult *run(PostgresSession *session, Statement *statement) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    const int *lengths = (const int *)statement->lengths.data;
+    size_t count = statement->lengths.len / sizeof *lengths;
+    const char **values = ARENA_ARRAY(arena, const char *, count);
+    int *formats = ARENA_ARRAY(arena, int, count);
+    const char *next = statement->arrays.data;
+    for (size_t i = 0; i < count; i++) {
+        values[i] = next;
+        formats[i] = BINARY_FORMAT;
+        next += lengths[i];
+    }
+    return PQexecParams(session->conn, buffer_c_string(&statement->sql), (int)count, NULL, values,
+                        lengths, formats, TEXT_FORMAT);
+}
+
+// In a select list, unlike in FROM, unnest streams: nothing is copied into a tuple store.
+static void add_rows(Statement *statement, const DbWrite *write) {
+    buffer_append_text(&statement->sql, " SELECT ");
+    for (size_t i = 0; i < write->columns.count; i++) {
+        size_t column = write->columns.items[i];
+        const PostgresType *type = write->target->columns.items[column]->detail;
+        PostgresWire wire = postgres_wire(write->target, column);
+        buffer_append_text(&statement->sql, i ? ", " : "");
+        add_array(statement, &wire, &write->batch->columns[column], write->rows);
+        if (wire.oid == PG_TEXT)
+            buffer_printf(&statement->sql, "::%s", type->cast.data);
+        buffer_printf(&statement->sql, " AS c%zu", i);
+    }
+}
+
+static void add_delete(Statement *statement, const DbWrite *write) {
+    buffer_printf(&statement->sql, "DELETE FROM %s t USING (", write->target->table->quoted.data);
+    add_rows(statement, write);
+    for (size_t i = 0; i < write->columns.count; i++)
+        buffer_printf(&statement->sql, "%s t.%s = p.c%zu", i ? " AND" : ") p WHERE",
+                      write->target->columns.items[write->columns.items[i]]->quoted.data, i);
+}
+
+bool postgres_can_load(const DbBinding *target) {
+    for (size_t i = 0; i < target->columns.count; i++)
+        TRY(postgres_wire(target, i).native);
+    return target->table->loadable;
+}
+
+// A chunk at a time, so that the server works while we encode.
+static bool send_copy_data(PostgresSession *session, const DbWrite *write) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    PostgresWire *wires = ARENA_ARRAY(arena, PostgresWire, write->columns.count);
+    for (size_t i = 0; i < write->columns.count; i++)
+        wires[i] = postgres_wire(write->target, write->columns.items[i]);
+    CLEANUP(buffer_free) Buffer data = {0};
+    buffer_append_str(&data, STR("PGCOPY\n\377\r\n\0"));
+    buffer_append_be(&data, 0, 8); // No flags, and no extension.
+    for (size_t position = 0; position < write->rows.count; position++) {
+        buffer_append_be(&data, write->columns.count, 2);
+        for (size_t i = 0; i < write->columns.count; i++)
+            postgres_encode(&data, &wires[i], &write->batch->columns[write->columns.items[i]],
+                            selection_row(write->rows, position));
+        if (data.len >= COPY_CHUNK_BYTES) {
+            TRY(PQputCopyData(session->conn, data.data, (int)data.len) == 1);
+            data.len = 0;
+        }
+    }
+    buffer_append_be(&data, UINT16_MAX, 2);
+    return PQputCopyData(session->conn, data.data, (int)data.len) == 1;
+}
+
+static bool copy(PostgresSession *session, const DbWrite *write, Error *err) {
+    CLEANUP(buffer_free) Buffer sql = {0};
+    buffer_printf(&sql, "COPY %s ", write->target->table->quoted.data);
+    db_sql_column_list(&sql, write->target, &write->columns);
+    buffer_append_text(&sql, " FROM STDIN (FORMAT binary)");
+    CLEANUP(postgres_result_free) PGresult *start = PQexec(session->conn, buffer_c_string(&sql));
+    TRY(postgres_check(session, start, PGRES_COPY_IN, err));
+    PQputCopyEnd(session->conn, send_copy_data(session, write) ? NULL : "not all rows were sent");
+    CLEANUP(postgres_result_free) PGresult *end = PQgetResult(session->conn);
+    return postgres_check(session, end, PGRES_COMMAND_OK, err);
+}
+
+bool postgres_write(DbSession *self, const DbWrite *write, Error *err) {
+    PostgresSession *session = (PostgresSession *)self;
+    if (write->action == DB_LOAD)
+        return copy(session, write, err);
+    CLEANUP(statement_free) Statement statement = {0};
+    if (write->action == DB_DELETE) {
+        add_delete(&statement, write);
+    } else {
+        db_sql_insert_into(&statement.sql, write);
+        add_rows(&statement, write);
+        db_sql_on_conflict(&statement.sql, write);
+    }
+    CLEANUP(postgres_result_free) PGresult *result = run(session, &statement);
+    return postgres_check(session, result, PGRES_COMMAND_OK, err);
+}
+
+// Text that the column's type could not hold must miss, not fail the query.
+static void append_key_condition(Buffer *sql, const DbBinding *keys, size_t i) {
+    const DbColumn *column = keys->columns.items[i];
+    const PostgresType *type = column->detail;
+    bool is_any_text = type_is_text(keys->schema.items[i].type) && column->kind != DB_TEXT;
+    buffer_printf(sql, " %s t.%s", i ? "AND" : "ON", column->quoted.data);
+    if (postgres_wire(keys, i).oid != PG_TEXT)
+        buffer_printf(sql, " = p.c%zu", i);
+    else if (type->oid == PG_UUID)
+        buffer_printf(sql, " = CASE WHEN p.c%zu ~ '%s' THEN p.c%zu::uuid END", i, uuid_pattern, i);
+    else if (is_any_text)
+        buffer_printf(sql, "::text = p.c%zu", i);
+    else
+        buffer_printf(sql, " = p.c%zu::%s", i, type->cast.data);
+}
+
+// PostgreSQL's text cannot hold a NUL, so such a probe goes as NULL and matches nothing.
+static Vector without_nul_text(Arena *arena, const Vector *probes, size_t count) {
+    Vector copy = vector_new(arena, probes->type, count);
+    for (size_t row = 0; row < count; row++) {
+        Str text = VALUES(probes, Str)[row];
+        VALUES(&copy, Str)[row] = text;
+        if (text.len && memchr(text.data, 0, text.len))
+            vector_set_null(&copy, row);
+    }
+    return copy;
+}
+
+bool postgres_match(DbSession *self, const DbBinding *keys, const Batch *probes, DbRows *rows,
+                    Error *err) {
+    PostgresSession *session = (PostgresSession *)self;
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    CLEANUP(statement_free) Statement statement = {0};
+    db_sql_select(&statement.sql, &rows->binding);
+    buffer_printf(&statement.sql, "p.n FROM (SELECT generate_series(0, %zu) AS n",
+                  probes->rows - 1);
+    for (size_t i = 0; i < probes->column_count; i++) {
+        PostgresWire wire = postgres_wire(keys, i);
+        Vector values = probes->columns[i];
+        if (wire.oid == PG_TEXT && values.physical == PHYSICAL_STR)
+            values = without_nul_text(arena, &values, probes->rows);
+        buffer_append_text(&statement.sql, ", ");
+        add_array(&statement, &wire, &values, (Selection){.count = probes->rows});
+        buffer_printf(&statement.sql, " AS c%zu", i);
+    }
+    buffer_printf(&statement.sql, ") p JOIN %s t", keys->table->quoted.data);
+    for (size_t i = 0; i < probes->column_count; i++)
+        append_key_condition(&statement.sql, keys, i);
+    CLEANUP(postgres_result_free) PGresult *result = run(session, &statement);
+    return postgres_check(session, result, PGRES_TUPLES_OK, err) &&
+           postgres_store_rows(result, rows, err);
+}

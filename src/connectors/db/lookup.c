@@ -1,0 +1,124 @@
+#include "connectors/db/lookup.h"
+
+#include "base/log.h"
+#include "connectors/db/rows.h"
+#include "connectors/db/statement.h"
+#include "connectors/db/table.h"
+
+typedef struct {
+    LookupReader base;
+    const DbDeclaration *declared;
+    DbConnection connection;
+    Arena *arena; // Of the bindings, which are made anew for each connection.
+    DbBinding keys;
+    DbBinding output; // What the join asked for, and then the position of a probe.
+} Reader;
+
+static LookupReader *reader_create(const LookupRequest *request) {
+    Reader *reader = memory_alloc(sizeof *reader);
+    reader->base.request = request;
+    reader->declared = request->config;
+    db_connection_init(&reader->connection, reader->declared->server, DB_READING);
+    return &reader->base;
+}
+
+static bool bind(Reader *reader, Error *err) {
+    const LookupRequest *request = reader->base.request;
+    arena_free(&reader->arena);
+    Arena *arena = reader->arena = arena_new();
+    const DbTable *table;
+    TRY(db_table_find(&reader->connection, arena, reader->declared, false, &table, err));
+    TRY(db_bind_reading(arena, reader->declared, table, &request->keys, &reader->keys, err));
+    TRY(db_bind_reading(arena, reader->declared, table, &request->columns, &reader->output, err));
+    db_bind_computed(arena, &reader->output, TYPE_BIGINT);
+    return true;
+}
+
+// The next call starts from a new connection.
+static bool give_up(Reader *reader) {
+    db_disconnect(&reader->connection);
+    return false;
+}
+
+static bool reader_open(LookupReader *self, Error *err) {
+    Reader *reader = (Reader *)self;
+    return reader->connection.connected || bind(reader, err) || give_up(reader);
+}
+
+static bool reader_fetch(LookupReader *self, const Batch *probes, LookupMatches *out, Error *err) {
+    Reader *reader = (Reader *)self;
+    TRY(reader_open(self, err));
+    CLEANUP(db_rows_free) DbRows rows = {.binding = reader->output};
+    rows.batch = batch_new(&rows.binding.schema, probes->rows);
+    DbConnection *connection = &reader->connection;
+    if (!connection->driver->match(connection->session, &reader->keys, probes, &rows, err))
+        return give_up(reader);
+
+    Batch *found = rows.batch;
+    const Vector *positions = &found->columns[--found->column_count];
+    uint32_t *matched = ARENA_ARRAY(found->arena, uint32_t, found->rows);
+    for (size_t row = 0; row < found->rows; row++) {
+        if (VALUES(positions, uint64_t)[row] >= probes->rows)
+            return FAIL(err, "the database returned a row that was not asked for");
+        matched[row] = (uint32_t)VALUES(positions, int64_t)[row];
+    }
+    *out = (LookupMatches){batch_retain(found), matched};
+    return true;
+}
+
+static void notice_collations(const Reader *reader) {
+    for (size_t i = 0; i < reader->keys.columns.count; i++) {
+        const DbColumn *column = reader->keys.columns.items[i];
+        if (column->collated)
+            log_notice("the ALL cache of table %s matches \"%.*s\" byte for byte, whereas its "
+                       "collation may ignore case, accents or trailing spaces; LRU follows it",
+                       reader->keys.table->quoted.data, STR_ARG(column->name));
+    }
+}
+
+typedef struct {
+    BatchVisitor visit;
+    void *context;
+} Visitor;
+
+static bool visit_without_position(void *context, const Batch *batch, Error *err) {
+    const Visitor *visitor = context;
+    CLEANUP(batch_free) Batch *shown = db_batch_first_columns(batch, batch->column_count - 1);
+    return visitor->visit(visitor->context, shown, err);
+}
+
+static bool reader_scan(LookupReader *self, BatchVisitor visit, void *context, Error *err) {
+    Reader *reader = (Reader *)self;
+    TRY(reader_open(self, err));
+    notice_collations(reader);
+    CLEANUP(buffer_free) Buffer sql = {0};
+    db_sql_select(&sql, &reader->output);
+    buffer_printf(&sql, "0 FROM %s t", reader->output.table->quoted.data);
+    Visitor visitor = {visit, context};
+    CLEANUP(db_rows_free) DbRows rows = {reader->output, visit_without_position, &visitor};
+    DbConnection *connection = &reader->connection;
+    bool done = connection->driver->query(connection->session, buffer_c_string(&sql), &rows, err) &&
+                db_rows_flush(&rows, err);
+    db_disconnect(connection); // The next reload may be hours away.
+    return done;
+}
+
+static void reader_interrupt(LookupReader *self) {
+    db_interrupt(&((Reader *)self)->connection);
+}
+
+static void reader_destroy(LookupReader *self) {
+    Reader *reader = (Reader *)self;
+    db_connection_close(&reader->connection);
+    arena_free(&reader->arena);
+    free(reader);
+}
+
+const LookupClass db_lookup_class = {
+    .create = reader_create,
+    .open = reader_open,
+    .fetch = reader_fetch,
+    .scan = reader_scan,
+    .interrupt = reader_interrupt,
+    .destroy = reader_destroy,
+};

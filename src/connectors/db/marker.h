@@ -1,0 +1,27 @@
+// marker.h: an exactly-once sink's row in the table millrace_commits, which lies beside its target.
+// The row names the last epoch log that was applied, and moves in the transaction that applies it.
+// It also names the run that may write, so that a second copy of the job is fenced off.
+#pragma once
+
+#include "connectors/db/backlog.h"
+#include "connectors/db/connection.h"
+
+typedef struct {
+    const DbTable *table;
+    Str job;
+    Str sink;
+    Str run;
+} DbMarker;
+
+// Creates the table and the row if need be, and makes this the run that may write. Fails, and
+// leaves the row alone, if that is ahead of the restored backlog or behind it.
+MUST_USE bool db_marker_claim(DbMarker *marker, DbConnection *connection, Arena *arena,
+                              const DbDeclaration *target, Str namespace, const DbBacklog *backlog,
+                              Error *err);
+
+// These two run in a transaction. This one says how many of the sealed logs have been applied, and
+// fails if another run has taken over.
+MUST_USE bool db_marker_lock(const DbMarker *marker, DbConnection *connection,
+                             const DbBacklog *backlog, size_t *applied, Error *err);
+MUST_USE bool db_marker_advance(const DbMarker *marker, DbConnection *connection, const DbLog *log,
+                                Error *err);

@@ -1,0 +1,102 @@
+#include "connectors/db/plan.h"
+
+#include "base/log.h"
+#include "connectors/db/drivers/mysql.h"
+#include "connectors/db/drivers/sqlite.h"
+#include "connectors/db/lookup.h"
+#include "connectors/db/table.h"
+
+enum { LOOKUP_READERS = 3, RETRY_STEP_MS = 1000 };
+
+const Option db_sink_options[] = {
+    {.key = "sink.delivery-guarantee",
+     CHOICE_FIELD(DbSinkConfig, guarantee, "at-least-once", "exactly-once"),
+     .fallback = "at-least-once",
+     .doc = "With exactly-once, which needs a checkpoint folder, each checkpoint's rows are "
+            "committed once, in one transaction."},
+    {.key = "sink.parallelism",
+     FIELD(DbSinkConfig, parallelism),
+     .fallback = "1",
+     .min = 1,
+     .max = 128,
+     .doc = "Connections that write at once. All changes to one key use the same."},
+    {0},
+};
+
+bool db_declare(const TableUse *table, Str name, DbDeclaration *out, Error *err) {
+    *out = (DbDeclaration){.name = name,
+                           .schema = table->schema,
+                           .key = table->primary_key,
+                           .zone = table->job->time_zone};
+    if (table->schema.count == 0)
+        return FAIL(err, "a database table needs at least one physical column");
+    return db_declaration_check(table->arena, out, err);
+}
+
+bool db_option_is_set(const TableUse *table, const char *key) {
+    return settings_find(&table->options, str_from(key)) != NULL;
+}
+
+bool db_option_refuse(const TableUse *table, const char *key, const char *why, Error *err) {
+    const Setting *setting = settings_find(&table->options, str_from(key));
+    return !setting || FAIL_AT(err, setting->span, "option \"%s\" %s", key, why);
+}
+
+Str db_identity(const TableUse *table, const DbDeclaration *declared) {
+    return str_format(table->arena, "database table %.*s.%.*s", STR_ARG(declared->namespace),
+                      STR_ARG(declared->name));
+}
+
+static bool uses_driver(const DbDeclaration *declared, const DbDriver *driver) {
+    return declared->server && declared->server->driver == driver;
+}
+
+bool db_sink_config_new(const TableUse *table, const DbDeclaration *declared, DbSinkConfig **out,
+                        Error *err) {
+    DbSinkConfig *config = *out = ARENA_NEW(table->arena, DbSinkConfig);
+    config->table = *declared;
+    config->creates_table = uses_driver(declared, &db_sqlite_driver);
+    config->retries.delay_step_ms = RETRY_STEP_MS;
+    return options_read(table->arena, db_sink_options, &table->options, config, err);
+}
+
+// NULL if several may write.
+static const char *why_one_writer(const DbSinkConfig *config) {
+    const DbDeclaration *declared = &config->table;
+    if (config->guarantee == DB_EXACTLY_ONCE)
+        return "exactly-once delivery commits in one transaction";
+    if (uses_driver(declared, &db_sqlite_driver))
+        return "a SQLite file has one writer at a time";
+    for (size_t i = 0; uses_driver(declared, &db_mysql_driver) && i < declared->key.count; i++)
+        if (type_is_text(declared->schema.items[declared->key.items[i]].type))
+            return "MySQL may take two of its keys as equal, and their changes must keep order";
+    return NULL;
+}
+
+SinkPlan db_plan_sink(const TableUse *table, DbSinkConfig *config) {
+    const char *why = why_one_writer(config);
+    if (why && config->parallelism > 1) {
+        log_notice("option \"sink.parallelism\" has no effect on table \"%.*s\": %s",
+                   STR_ARG(table->name), why);
+        config->parallelism = 1;
+    }
+    bool ignores_retractions = config->ignores_deletes && config->ignores_old_rows;
+    Changelog keyless = ignores_retractions ? CHANGELOG_RETRACT : CHANGELOG_APPEND;
+    return (SinkPlan){
+        .class = &db_sink_class,
+        .config = config,
+        .accepts = table->primary_key.count ? CHANGELOG_UPSERT : keyless,
+        .needs_old_keys = config->ignores_deletes != config->ignores_old_rows,
+        .parallelism = (size_t)config->parallelism,
+        .identity = db_identity(table, &config->table),
+    };
+}
+
+LookupPlan db_plan_lookup(const TableUse *table, const DbDeclaration *declared) {
+    return (LookupPlan){
+        .class = &db_lookup_class,
+        .config = arena_copy(table->arena, declared, sizeof *declared),
+        .readers = uses_driver(declared, &db_sqlite_driver) ? 1 : LOOKUP_READERS,
+        .identity = db_identity(table, declared),
+    };
+}

@@ -1,0 +1,24 @@
+// plan.h: what the database connectors share in turning their options into plans.
+#pragma once
+
+#include "connectors/db/sink.h"
+
+// The options that every database sink has, for a DbSinkConfig.
+extern const Option db_sink_options[];
+
+// All but where the table is.
+MUST_USE bool db_declare(const TableUse *table, Str name, DbDeclaration *out, Error *err);
+
+bool db_option_is_set(const TableUse *table, const char *key);
+// Fails at that option, if it is set.
+MUST_USE bool db_option_refuse(const TableUse *table, const char *key, const char *why, Error *err);
+
+// Starts a config from db_sink_options. The connector then sets what is its own.
+MUST_USE bool db_sink_config_new(const TableUse *table, const DbDeclaration *declared,
+                                 DbSinkConfig **out, Error *err);
+SinkPlan db_plan_sink(const TableUse *table, DbSinkConfig *config);
+
+// With no cache, no retries and no limit.
+LookupPlan db_plan_lookup(const TableUse *table, const DbDeclaration *declared);
+
+Str db_identity(const TableUse *table, const DbDeclaration *declared);

@@ -1,0 +1,28 @@
+// sink.h: a database table as a sink. Changes gather in a buffer, which goes to the database at
+// once if replay would bring it again, and otherwise waits in the backlog for its checkpoint.
+#pragma once
+
+#include "connectors/db/connection.h"
+#include "connectors/db/rounds.h"
+
+typedef enum { DB_AT_LEAST_ONCE, DB_EXACTLY_ONCE } DbGuarantee;
+
+// Limits of 0 are no limits.
+typedef struct {
+    DbDeclaration table;
+    bool creates_table;
+    DbGuarantee guarantee;
+    DbRetries retries;
+    int64_t parallelism;
+
+    int64_t flush_rows;        // This many start a write, once the last one has ended.
+    int64_t max_rows;          // No write takes more.
+    int64_t max_bytes;         // Nor more than this, or than the sink's own limit.
+    int64_t flush_interval_ms; // The longest that a row waits.
+
+    bool ignores_deletes;  // Drops each -D.
+    bool ignores_old_rows; // Drops each -U, so that a changed key leaves its old row.
+    DbMerge merge;
+} DbSinkConfig;
+
+extern const OperatorClass db_sink_class;

@@ -1,0 +1,223 @@
+#include "connectors/db/table.h"
+
+#include "base/suggest.h"
+#include "connectors/db/rows.h"
+#include "connectors/db/statement.h"
+
+static bool is_storable_scalar(Type type) {
+    return type.id != TYPE_NULL && !type_is_nested(type) && !type_is_interval(type);
+}
+
+bool db_declaration_check(Arena *arena, const DbDeclaration *declared, Error *err) {
+    for (size_t i = 0; i < declared->schema.count; i++) {
+        Field field = declared->schema.items[i];
+        Type scalar = field.type.id == TYPE_ARRAY ? field.type.fields[0].type : field.type;
+        if (!is_storable_scalar(scalar))
+            return FAIL(err, "column \"%.*s\" has type %s, which a database table cannot hold",
+                        STR_ARG(field.name), type_name(arena, field.type));
+    }
+    return true;
+}
+
+static bool describe(DbConnection *connection, Arena *arena, const DbDeclaration *declared,
+                     DbTable *table, Error *err) {
+    *table = (DbTable){0};
+    return connection->driver->describe(connection->session, arena, declared->namespace,
+                                        declared->name, table, err);
+}
+
+static bool create(DbConnection *connection, Arena *arena, const DbDeclaration *declared,
+                   DbTable *table, Error *err) {
+    CLEANUP(buffer_free) Buffer sql = {0};
+    db_sql_create_table(&sql, declared);
+    if (db_execute(connection, buffer_c_string(&sql), err))
+        return describe(connection, arena, declared, table, err);
+    // Of two writers that create it at the same moment, PostgreSQL fails one.
+    Error second;
+    if (describe(connection, arena, declared, table, &second) && table->exists)
+        return true;
+    return WITH_CONTEXT(err, "cannot create table \"%.*s\"", STR_ARG(declared->name));
+}
+
+bool db_table_find(DbConnection *connection, Arena *arena, const DbDeclaration *declared,
+                   bool may_create, const DbTable **out, Error *err) {
+    DbTable *table = ARENA_NEW(arena, DbTable);
+    *out = table;
+    TRY(db_connect(connection, err));
+    TRY(describe(connection, arena, declared, table, err));
+    if (!table->exists && may_create)
+        TRY(create(connection, arena, declared, table, err));
+    if (table->exists)
+        return true;
+    error_set(err, (Span){0}, "table \"%.*s%s%.*s\" does not exist in the database",
+              STR_ARG(declared->namespace), declared->namespace.len ? "." : "",
+              STR_ARG(declared->name));
+    if (connection->purpose == DB_WRITING)
+        return WITH_HINT(err, "Create it, and grant the account the right to write to it.");
+    return false;
+}
+
+// An exact match wins, since PostgreSQL lets names differ only in case.
+static const DbColumn *find_column(const DbTable *table, Str name) {
+    const DbColumn *found = NULL;
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const DbColumn *column = table->columns.items[i];
+        if (str_equal(column->name, name))
+            return column;
+        if (!found && str_equal_nocase(column->name, name))
+            found = column;
+    }
+    return found;
+}
+
+static bool fail_no_column(const DbTable *table, Str name, Error *err) {
+    Suggestion suggestion = {.given = name};
+    for (size_t i = 0; i < table->columns.count; i++)
+        suggestion_offer(&suggestion, table->columns.items[i]->name);
+    error_set(err, (Span){0}, "table %s has no column \"%.*s\"", table->quoted.data, STR_ARG(name));
+    suggestion_hint(&suggestion, err);
+    return false;
+}
+
+// Every value has a text form, so text fits all. The database still judges each value.
+static bool kind_fits(DbKind kind, Type type) {
+    if (kind == DB_ANY || type_is_text(type))
+        return true;
+    if (type.id == TYPE_ARRAY)
+        return kind == DB_ARRAY;
+    if (kind == DB_TEXT)
+        return true;
+    if (type_is_binary(type))
+        return kind == DB_BYTES;
+    if (type.id == TYPE_BOOLEAN || type_is_numeric(type))
+        return kind == DB_BOOLEAN || kind == DB_NUMBER || kind == DB_OTHER;
+    if (type.id == TYPE_TIME)
+        return kind == DB_TIME;
+    return kind == DB_DATE || kind == DB_TIMESTAMP || kind == DB_INSTANT;
+}
+
+static bool bind(Arena *arena, const DbDeclaration *declared, const DbTable *table,
+                 const ColumnList *columns, DbPurpose purpose, DbBinding *out, Error *err) {
+    const DbDriver *driver = declared->server->driver;
+    *out = (DbBinding){.table = table, .zone = declared->zone};
+    for (size_t i = 0; i < columns->count; i++) {
+        Field field = declared->schema.items[columns->items[i]];
+        const DbColumn *column = find_column(table, field.name);
+        if (!column)
+            return fail_no_column(table, field.name, err);
+        if (purpose == DB_READING && driver->check_readable)
+            TRY(driver->check_readable(column, field.type, err));
+        else if (!kind_fits(column->kind, field.type))
+            return FAIL(err, "column \"%.*s\" is declared as %s, but in table %s it is %.*s",
+                        STR_ARG(field.name), type_name(arena, field.type), table->quoted.data,
+                        STR_ARG(column->type));
+        ARRAY_PUSH(arena, &out->schema, field);
+        ARRAY_PUSH(arena, &out->columns, column);
+    }
+    return true;
+}
+
+bool db_bind_reading(Arena *arena, const DbDeclaration *declared, const DbTable *table,
+                     const ColumnList *columns, DbBinding *out, Error *err) {
+    return bind(arena, declared, table, columns, DB_READING, out, err);
+}
+
+void db_bind_computed(Arena *arena, DbBinding *binding, TypeId type) {
+    ARRAY_PUSH(arena, &binding->schema, (Field){STR("computed"), type_of(type)});
+    ARRAY_PUSH(arena, &binding->columns, NULL);
+}
+
+bool db_columns_have(const DbColumns *columns, const DbColumn *column) {
+    for (size_t i = 0; i < columns->count; i++)
+        if (columns->items[i] == column)
+            return true;
+    return false;
+}
+
+static bool covers_key(const DbColumns *unique, const DbBinding *target, const ColumnList *key) {
+    for (size_t i = 0; i < key->count; i++)
+        if (!db_columns_have(unique, target->columns.items[key->items[i]]))
+            return false;
+    return true;
+}
+
+static bool check_key(const DbBinding *target, const ColumnList *key, Error *err) {
+    const DbTable *table = target->table;
+    for (size_t i = 0; i < table->unique_keys.count; i++) {
+        const DbColumns *unique = &table->unique_keys.items[i];
+        if (unique->count == key->count && covers_key(unique, target, key))
+            return true;
+    }
+    CLEANUP(buffer_free) Buffer names = {0};
+    db_sql_column_list(&names, target, key);
+    error_set(err, (Span){0}, "the declared primary key %s is not a unique key of table %s",
+              buffer_c_string(&names), table->quoted.data);
+    return WITH_HINT(err, "Declare the table's own key, or add a unique index on those columns.");
+}
+
+static bool check_insertable(const DbBinding *target, const DbColumn *column, Error *err) {
+    bool is_declared = db_columns_have(&target->columns, column);
+    if (is_declared && column->generated) {
+        error_set(err, (Span){0}, "column \"%.*s\" of table %s is generated, and cannot be written",
+                  STR_ARG(column->name), target->table->quoted.data);
+        return WITH_HINT(err, "Leave it out of the declaration.");
+    }
+    if (!is_declared && column->not_null && !column->has_default && !column->generated) {
+        error_set(err, (Span){0}, "column \"%.*s\" of table %s is NOT NULL, but is not declared",
+                  STR_ARG(column->name), target->table->quoted.data);
+        return WITH_HINT(err, "Declare it, or give it a default.");
+    }
+    return true;
+}
+
+bool db_bind_writing(Arena *arena, const DbDeclaration *declared, const DbTable *table,
+                     DbBinding *out, Error *err) {
+    ColumnList all = column_list_range(arena, declared->schema.count);
+    TRY(bind(arena, declared, table, &all, DB_WRITING, out, err));
+    for (size_t i = 0; i < table->columns.count; i++)
+        TRY(check_insertable(out, table->columns.items[i], err));
+    return declared->key.count == 0 || check_key(out, &declared->key, err);
+}
+
+// An index on columns that we never write, such as an auto-increment id, does not count.
+static bool depends_on_written(const DbColumns *unique, const DbBinding *target) {
+    for (size_t i = 0; i < unique->count; i++) {
+        const DbColumn *column = unique->items[i];
+        if (!column || column->generated || db_columns_have(&target->columns, column))
+            return true;
+    }
+    return false;
+}
+
+bool db_has_second_key(const DbBinding *target, const ColumnList *key) {
+    for (size_t i = 0; i < target->table->unique_keys.count; i++) {
+        const DbColumns *unique = &target->table->unique_keys.items[i];
+        if (!covers_key(unique, target, key) && depends_on_written(unique, target))
+            return true;
+    }
+    return false;
+}
+
+void db_table_add_column(Arena *arena, DbTable *table, char name_quote, DbColumn column) {
+    CLEANUP(buffer_free) Buffer quoted = {0};
+    buffer_append_quoted(&quoted, column.name, name_quote);
+    column.quoted = str_copy(arena, buffer_str(&quoted));
+    if (!column.selected.len)
+        column.selected = str_format(arena, "t.%s", column.quoted.data);
+    ARRAY_PUSH(arena, &table->columns, arena_copy(arena, &column, sizeof column));
+}
+
+void db_table_add_key_column(Arena *arena, DbTable *table, bool starts_key, Str name) {
+    if (starts_key)
+        ARRAY_PUSH(arena, &table->unique_keys, (DbColumns){0});
+    DbColumns *key = &table->unique_keys.items[table->unique_keys.count - 1];
+    ARRAY_PUSH(arena, key, name.len ? find_column(table, name) : NULL);
+}
+
+void db_table_add_keys(Arena *arena, DbTable *table, const Batch *result) {
+    for (size_t row = 0; row < result->rows; row++) {
+        bool starts_key =
+            row == 0 || !str_equal(db_text_at(result, row, 0), db_text_at(result, row - 1, 0));
+        db_table_add_key_column(arena, table, starts_key, db_text_at(result, row, 1));
+    }
+}

@@ -1,0 +1,276 @@
+#include "connectors/db/url.h"
+
+#include <inttypes.h>
+
+#include "base/values/encoding.h"
+#include "base/values/number.h"
+#include "connectors/db/drivers/mysql.h"
+#include "connectors/db/drivers/postgres.h"
+#include "connectors/db/drivers/sqlite.h"
+
+enum { POSTGRES_PORT = 5432, MAX_PORT = 65535 };
+
+typedef struct {
+    Str host;
+    int64_t port; // 0 if it has none.
+    Str database;
+    Settings properties;
+} Url;
+
+// A stray % stands for itself, as it may in a password that nobody thought to encode.
+static Str percent_decode(Arena *arena, Str text) {
+    CLEANUP(buffer_free) Buffer decoded = {0};
+    for (size_t i = 0; i < text.len; i++) {
+        size_t before = decoded.len;
+        if (text.data[i] == '%' && i + 2 < text.len &&
+            hex_decode(&decoded, str_slice(text, i + 1, i + 3))) {
+            i += 2;
+            continue;
+        }
+        decoded.len = before;
+        buffer_append_char(&decoded, text.data[i]);
+    }
+    return str_copy(arena, buffer_str(&decoded));
+}
+
+static Settings parse_properties(Arena *arena, const Setting *url, Str query) {
+    Settings properties = {0};
+    for (bool more = query.len > 0; more;) {
+        Str pair;
+        Str key;
+        Str value;
+        more = str_cut(query, STR("&"), &pair, &query);
+        if (!str_cut(pair, STR("="), &key, &value))
+            value = STR("true");
+        if (key.len)
+            settings_put(arena, &properties,
+                         (Setting){percent_decode(arena, key), percent_decode(arena, value),
+                                   url->span, url->secret});
+    }
+    return properties;
+}
+
+bool db_address_parse(Arena *arena, Str address, Str *host, int64_t *port) {
+    Str digits;
+    bool has_port;
+    if (str_starts_with(address, STR("["))) {
+        TRY(str_cut(str_slice(address, 1, address.len), STR("]"), host, &digits));
+        has_port = digits.len > 0;
+        TRY(!has_port || digits.data[0] == ':');
+        digits = str_slice(digits, has_port, digits.len);
+    } else {
+        has_port = str_cut(address, STR(":"), host, &digits);
+    }
+    *host = str_copy(arena, *host);
+    TRY(host->len > 0 && !strpbrk(host->data, ",@/ "));
+    return !has_port || (integer_parse(digits, port) && *port >= 1 && *port <= MAX_PORT);
+}
+
+static bool cut_scheme(const Setting *url, const char *scheme, Str *rest) {
+    Str text = str_trim(url->value);
+    size_t length = strlen(scheme);
+    TRY(text.len >= length && str_is_nocase(str_slice(text, 0, length), scheme));
+    *rest = str_slice(text, length, text.len);
+    return true;
+}
+
+static bool cut_mysql_scheme(const Setting *url, Str *rest) {
+    return cut_scheme(url, "jdbc:mysql://", rest) || cut_scheme(url, "jdbc:mariadb://", rest);
+}
+
+static bool parse_url(Arena *arena, const Setting *url, Str rest, Url *out, Error *err) {
+    Str query;
+    Str address;
+    Str database;
+    if (str_cut(rest, STR("?"), &rest, &query))
+        out->properties = parse_properties(arena, url, query);
+    if (str_cut(rest, STR("/"), &address, &database))
+        out->database = percent_decode(arena, database);
+    if (db_address_parse(arena, address, &out->host, &out->port))
+        return true;
+    error_set(err, url->span, "option \"url\" does not name one host and a valid port");
+    return WITH_HINT(err, "After the two slashes, write host[:port]/database[?name=value&...].");
+}
+
+static bool finish_mysql(Arena *arena, MysqlServer *server, DbDeclaration *declared, Error *err) {
+    const MysqlConfig *config = &server->config;
+    if (!config->hostname.len)
+        return FAIL(err, "option \"hostname\" or \"url\" is required");
+    if (!config->database.len)
+        return FAIL(err, "neither \"url\" nor \"database-name\" names a database");
+    if (config->time_zone.len)
+        TRY(time_zone_find(config->time_zone, &declared->zone, err));
+    server->base =
+        (DbServer){&db_mysql_driver, str_format(arena, "%s:%" PRId64 " %.*s", config->hostname.data,
+                                                config->port, STR_ARG(config->username))};
+    declared->server = &server->base;
+    declared->namespace = config->database;
+    return true;
+}
+
+static bool read_mysql(const TableUse *table, const Url *url, MysqlServer **out, Error *err) {
+    MysqlServer *server = *out = ARENA_NEW(table->arena, MysqlServer);
+    TRY(mysql_config_read(table->arena, &table->options, &url->properties, &server->config, err));
+    if (url->host.len)
+        server->config.hostname = url->host;
+    if (url->port)
+        server->config.port = url->port;
+    server->config.database = url->database;
+    return true;
+}
+
+bool db_locate_mysql(const TableUse *table, const Setting *url, Str database, Str zone,
+                     DbDeclaration *declared, Error *err) {
+    Url parsed = {0};
+    Str rest;
+    if (url && url->unresolved)
+        return true;
+    if (url && !cut_mysql_scheme(url, &rest))
+        return FAIL_AT(err, url->span, "option \"url\" must start with jdbc:mysql://");
+    if (url)
+        TRY(parse_url(table->arena, url, rest, &parsed, err));
+    MysqlServer *server;
+    TRY(read_mysql(table, &parsed, &server, err));
+    if (!server->config.database.len)
+        server->config.database = database;
+    if (zone.len)
+        server->config.time_zone = zone;
+    if (!server->config.username.data)
+        return FAIL(err, "option \"username\" is required");
+    return finish_mysql(table->arena, server, declared, err);
+}
+
+typedef struct {
+    Str user;
+    Str password;
+    bool ssl;
+    unsigned ssl_mode;
+    int64_t connect_timeout_s;
+    Str search_path;
+} PostgresProperties;
+
+static const Option postgres_properties[] = {
+    {.key = "user", FIELD(PostgresProperties, user)},
+    {.key = "password", FIELD(PostgresProperties, password), .secret = true},
+    {.key = "ssl", FIELD(PostgresProperties, ssl)},
+    {.key = "sslmode",
+     CHOICE_FIELD(PostgresProperties, ssl_mode, "disable", "allow", "prefer", "require",
+                  "verify-ca", "verify-full")},
+    {.key = "connectTimeout", FIELD(PostgresProperties, connect_timeout_s), .max = INT32_MAX},
+    {.key = "currentSchema", FIELD(PostgresProperties, search_path)},
+    {.key = "sslrootcert"},
+    {.key = "sslcert"},
+    {.key = "sslkey"},
+    {.key = "sslpassword"},
+    {.key = "options"},
+    {.key = "ApplicationName"},
+    {.key = "*", .no_effect = true},
+    {0},
+};
+
+// The properties that libpq has too.
+static void pass_to_libpq(Arena *arena, const Settings *properties, Settings *parameters) {
+    static const char *const names[][2] = {
+        {"sslrootcert", "sslrootcert"}, {"sslcert", "sslcert"},
+        {"sslkey", "sslkey"},           {"sslpassword", "sslpassword"},
+        {"options", "options"},         {"ApplicationName", "application_name"},
+    };
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const Setting *given = settings_find(properties, str_from(names[i][0]));
+        if (given)
+            settings_put(arena, parameters, (Setting){str_from(names[i][1]), given->value});
+    }
+}
+
+static bool locate_postgres(Arena *arena, const Url *url, DbLogin login, DbDeclaration *declared,
+                            Error *err) {
+    PostgresProperties given = {.connect_timeout_s = login.connect_timeout_ms / 1000};
+    TRY(options_read(arena, postgres_properties, &url->properties, &given, err));
+    PostgresServer *server = ARENA_NEW(arena, PostgresServer);
+    *server = (PostgresServer){
+        .host = url->host,
+        .port = url->port ? url->port : POSTGRES_PORT,
+        .database = url->database,
+        .username = login.username.data ? login.username : given.user,
+        .password = login.password.data ? login.password : given.password,
+        .connect_timeout_ms = given.connect_timeout_s * 1000,
+    };
+    const char *mode = given.ssl ? "verify-full" : "prefer";
+    if (settings_find(&url->properties, STR("sslmode")))
+        mode = options_find((const Option *[]){postgres_properties, NULL}, STR("sslmode"))
+                   ->choices[given.ssl_mode];
+    settings_put(arena, &server->parameters, (Setting){STR("sslmode"), str_from(mode)});
+    pass_to_libpq(arena, &url->properties, &server->parameters);
+    if (given.search_path.len)
+        settings_put(arena, &server->variables, (Setting){STR("search_path"), given.search_path});
+    postgres_server_finish(arena, server);
+    declared->server = &server->base;
+    db_split_postgres_name(arena, declared);
+    return true;
+}
+
+static Str take_name(Arena *arena, Str *rest) {
+    CLEANUP(buffer_free) Buffer name = {0};
+    bool in_quotes = false;
+    size_t at = 0;
+    for (; at < rest->len && (in_quotes || rest->data[at] != '.'); at++) {
+        bool is_quote = rest->data[at] == '"';
+        if (!is_quote || (!in_quotes && at > 0 && rest->data[at - 1] == '"'))
+            buffer_append_char(&name, rest->data[at]);
+        in_quotes ^= is_quote;
+    }
+    *rest = str_slice(*rest, MIN(at + 1, rest->len), rest->len);
+    return str_copy(arena, buffer_str(&name));
+}
+
+// Of database.schema.table, the database can only be the one that we are connected to.
+void db_split_postgres_name(Arena *arena, DbDeclaration *declared) {
+    Str rest = declared->name;
+    declared->name = take_name(arena, &rest);
+    while (rest.len > 0) {
+        declared->namespace = declared->name;
+        declared->name = take_name(arena, &rest);
+    }
+}
+
+static bool locate_sqlite(Arena *arena, const Setting *url, Str path, DbLogin login,
+                          DbDeclaration *declared, Error *err) {
+    static const Option no_properties[] = {{.key = "*", .no_effect = true}, {0}};
+    Str query;
+    if (!str_starts_with(path, STR("file:")) && str_cut(path, STR("?"), &path, &query)) {
+        Settings properties = parse_properties(arena, url, query);
+        TRY(options_read(arena, no_properties, &properties, &properties, err));
+    }
+    path = str_copy(arena, path);
+    if (path.len == 0 || strstr(path.data, ":memory:"))
+        return FAIL_AT(err, url->span, "option \"url\" must name a file after jdbc:sqlite:");
+    SqliteServer *server = ARENA_NEW(arena, SqliteServer);
+    *server = (SqliteServer){{&db_sqlite_driver, path}, path, login.connect_timeout_ms};
+    declared->server = &server->base;
+    declared->zone = time_zone_utc(); // As in SQLite's own date functions.
+    return true;
+}
+
+bool db_locate_by_url(const TableUse *table, const Setting *url, DbLogin login,
+                      DbDeclaration *declared, Error *err) {
+    Arena *arena = table->arena;
+    Url parsed = {0};
+    Str rest;
+    if (url->unresolved)
+        return true;
+    if (cut_scheme(url, "jdbc:sqlite:", &rest))
+        return locate_sqlite(arena, url, rest, login, declared, err);
+    if (cut_scheme(url, "jdbc:postgresql://", &rest))
+        return parse_url(arena, url, rest, &parsed, err) &&
+               locate_postgres(arena, &parsed, login, declared, err);
+    if (!cut_mysql_scheme(url, &rest)) {
+        error_set(err, url->span, "option \"url\" is not that of a supported database");
+        return WITH_HINT(err, "It must start with jdbc:mysql://, jdbc:mariadb://, "
+                              "jdbc:postgresql:// or jdbc:sqlite:.");
+    }
+    MysqlServer *server;
+    TRY(parse_url(arena, url, rest, &parsed, err) && read_mysql(table, &parsed, &server, err));
+    if (!settings_find(&parsed.properties, STR("connectTimeout")))
+        server->config.connect_timeout_ms = login.connect_timeout_ms;
+    return finish_mysql(arena, server, declared, err);
+}

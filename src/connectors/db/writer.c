@@ -1,0 +1,225 @@
+#include "connectors/db/writer.h"
+
+#include "base/hash_map.h"
+#include "connectors/db/table.h"
+#include "vector/packed_row.h"
+#include "vector/value_text.h"
+
+enum { MIN_LOAD_ROWS = 256, MAX_LOADS_TO_SKIP = 64, GUESSED_VALUE_BYTES = 8 };
+
+// Some changes of a block, to be written all or not at all.
+typedef struct {
+    DbWriter *writer;
+    Batch *changes;
+    size_t start;
+    size_t end;
+    bool is_staged;
+    bool loads; // Bets that the rows are new.
+} Part;
+
+bool db_writer_open(DbWriter *writer, Operator *owner, DbConnection *connection, Arena *arena,
+                    Error *err) {
+    const DbSinkConfig *config = owner->node->config;
+    const ColumnList *key = &config->table.key;
+    *writer = (DbWriter){owner, config, .rules = {.key = *key, .merge = config->merge}};
+    const DbTable *table;
+    TRY(db_table_find(connection, arena, &config->table, config->creates_table, &table, err));
+    TRY(db_bind_writing(arena, &config->table, table, &writer->target, err));
+    for (size_t i = 0; i < key->count; i++)
+        if (writer->target.columns.items[key->items[i]]->collated &&
+            type_is_text(config->table.schema.items[key->items[i]].type))
+            ARRAY_PUSH(arena, &writer->rules.collated, key->items[i]);
+    writer->rules.in_order = key->count && db_has_second_key(&writer->target, key);
+    writer->can_load =
+        connection->driver->can_load && connection->driver->can_load(&writer->target);
+    if (owner->node->parallelism > 1 && (writer->rules.in_order || writer->rules.collated.count)) {
+        error_set(err, (Span){0}, "table %s has %s, so its changes must come from one writer",
+                  table->quoted.data,
+                  writer->rules.in_order ? "a second unique index" : "a key with a collation");
+        return WITH_HINT(err, "Remove the option \"sink.parallelism\".");
+    }
+    return true;
+}
+
+void db_block_add(Buffer *block, RowKind kind, const Batch *batch, size_t row) {
+    buffer_append_char(block, (char)kind);
+    row_pack(block, batch, row);
+}
+
+static bool unpack_block(Str block, Batch *changes, Error *err) {
+    ByteReader reader = {block};
+    while (byte_reader_left(&reader) > 0) {
+        uint64_t kind;
+        TRY(byte_reader_le(&reader, 1, &kind, err));
+        TRY(row_unpack(&reader, changes, batch_add_row(changes, (RowKind)kind), err));
+    }
+    return true;
+}
+
+// Whether an upsert leaves the value out, so that the stored one stays.
+static bool is_left_out(const Part *part, size_t column, size_t row) {
+    return part->writer->rules.merge == DB_MERGE_NON_NULL &&
+           vector_is_null(&part->changes->columns[column], row);
+}
+
+static DbWrite new_write(const Part *part, DbAction action, Selection rows) {
+    const DbWriter *writer = part->writer;
+    return (DbWrite){action, &writer->target, part->changes, rows, .key = writer->rules.key};
+}
+
+// The rows all leave out the same columns.
+static bool upsert_alike(DbConnection *connection, const Part *part, Selection rows, Error *err) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    const DbWriter *writer = part->writer;
+    DbAction action = writer->rules.key.count ? DB_UPSERT : DB_INSERT;
+    DbWrite write = new_write(part, part->loads ? DB_LOAD : action, rows);
+    for (size_t i = 0; i < writer->target.columns.count; i++) {
+        if (is_left_out(part, i, selection_row(rows, 0)))
+            continue;
+        ARRAY_PUSH(arena, &write.columns, i);
+        if (writer->rules.merge != DB_MERGE_NOTHING && !column_list_find(&write.key, i, NULL))
+            ARRAY_PUSH(arena, &write.updated, writer->target.columns.items[i]);
+    }
+    return connection->driver->write(connection->session, &write, err);
+}
+
+typedef ARRAY(uint32_t) RowGroup;
+
+// Groups the rows by the columns that they leave out. Where order counts, a group is a run.
+static bool upsert_grouped(DbConnection *connection, const Part *part, const DbRound *round,
+                           Error *err) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    CLEANUP(hash_map_free) HashMap *by_pattern = hash_map_new();
+    CLEANUP(buffer_free) Buffer pattern = {0};
+    ARRAY(RowGroup) groups = {0};
+    for (size_t i = 0; i < round->upserts.count; i++) {
+        size_t row = selection_row(round->upserts, i);
+        pattern.len = 0;
+        for (size_t column = 0; column < part->changes->column_count; column++)
+            buffer_append_char(&pattern, is_left_out(part, column, row) ? '-' : '+');
+        Str key = buffer_str(&pattern);
+        bool is_new;
+        MapEntry *entry = hash_map_obtain(by_pattern, key, hash_bytes(key), 0, &is_new);
+        if (is_new || (round->ordered && entry->marks + 1 != groups.count)) {
+            entry->marks = (uint32_t)groups.count;
+            ARRAY_PUSH(arena, &groups, (RowGroup){0});
+        }
+        ARRAY_PUSH(arena, &groups.items[entry->marks], (uint32_t)row);
+    }
+    for (size_t i = 0; i < groups.count; i++) {
+        Selection rows = {groups.items[i].items, groups.items[i].count};
+        TRY(upsert_alike(connection, part, rows, err));
+    }
+    return true;
+}
+
+static bool write_round(DbConnection *connection, const Part *part, const DbRound *round,
+                        Error *err) {
+    if (round->deletes.count) {
+        DbWrite write = new_write(part, DB_DELETE, round->deletes);
+        write.columns = write.key;
+        TRY(connection->driver->write(connection->session, &write, err));
+    }
+    if (part->writer->rules.merge == DB_MERGE_NON_NULL)
+        return upsert_grouped(connection, part, round, err);
+    return round->upserts.count == 0 || upsert_alike(connection, part, round->upserts, err);
+}
+
+static bool write_rounds(DbConnection *connection, void *context, Error *err) {
+    const Part *part = context;
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    DbRounds rounds =
+        db_rounds_plan(arena, &part->writer->rules, part->changes, part->start, part->end);
+    for (size_t i = 0; i < rounds.count; i++)
+        TRY(write_round(connection, part, &rounds.items[i], err));
+    return true;
+}
+
+static bool write_in_transaction(DbConnection *connection, void *context, Error *err) {
+    const Part *part = context;
+    if (!part->writer->target.table->transactional)
+        return write_rounds(connection, context, err);
+    return db_in_transaction(connection, write_rounds, context, err);
+}
+
+static bool try_part(DbConnection *connection, Part *part, Error *err) {
+    if (part->is_staged)
+        return db_in_savepoint(connection, write_rounds, part, err);
+    return db_retry(connection, part->writer->owner, part->writer->config->retries,
+                    write_in_transaction, part, err);
+}
+
+static bool was_refused(const DbConnection *connection, const Error *err) {
+    return !err->retryable && connection->connected;
+}
+
+// A row without a key is known by its first column.
+static bool name_row(const Part *part, Error *err) {
+    const DbWriter *writer = part->writer;
+    const ColumnList *key = &writer->rules.key;
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    CLEANUP(buffer_free) Buffer text = {0};
+    for (size_t i = 0; i < MAX(key->count, 1); i++) {
+        size_t column = key->count ? key->items[i] : 0;
+        buffer_printf(&text, "%s%.*s = ", i ? ", " : "",
+                      STR_ARG(writer->target.schema.items[column].name));
+        value_format(&text, &part->changes->columns[column], part->start,
+                     writer->owner->job->time_zone);
+    }
+    bool is_delete = batch_kind(part->changes, part->start) == ROW_DELETE;
+    return WITH_CONTEXT(err, "cannot %s the row with %s %s %s", is_delete ? "delete" : "write",
+                        str_excerpt(arena, buffer_str(&text)).data, is_delete ? "from" : "to",
+                        writer->target.table->quoted.data);
+}
+
+// Halves a part that is refused until it finds the row. That also gets past a refusal that only
+// writing in bulk has caused, as when a child row has come to stand before its parent.
+static bool write_part(DbConnection *connection, Part part, Error *err) {
+    if (try_part(connection, &part, err))
+        return true;
+    const DbWriter *writer = part.writer;
+    if (was_refused(connection, err) && part.end - part.start == 1)
+        return name_row(&part, err);
+    bool can_repeat = writer->target.table->transactional || writer->rules.key.count;
+    if (!was_refused(connection, err) || !can_repeat)
+        return WITH_CONTEXT(err, "cannot write to %s", writer->target.table->quoted.data);
+    Part second = part;
+    part.end = second.start = part.start + (part.end - part.start) / 2;
+    return write_part(connection, part, err) && write_part(connection, second, err);
+}
+
+static bool should_load(DbWriter *writer, const Batch *changes) {
+    TRY(writer->can_load && changes->rows >= MIN_LOAD_ROWS);
+    for (size_t row = 0; row < changes->rows; row++)
+        TRY(batch_kind(changes, row) == ROW_INSERT);
+    return writer->loads_skipped++ >= writer->loads_to_skip;
+}
+
+static bool write_block(DbWriter *writer, DbConnection *connection, Str block, bool is_staged,
+                        Error *err) {
+    const Schema *schema = &writer->target.schema;
+    CLEANUP(batch_free)
+    Batch *changes = batch_new(schema, block.len / (schema->count * GUESSED_VALUE_BYTES) + 1);
+    TRY(unpack_block(block, changes, err));
+    Part part = {writer, changes, 0, changes->rows, is_staged};
+    if (should_load(writer, changes)) {
+        part.loads = true;
+        bool loaded = try_part(connection, &part, err);
+        writer->loads_to_skip = loaded ? 0 : MIN(writer->loads_to_skip * 2 + 2, MAX_LOADS_TO_SKIP);
+        writer->loads_skipped = 0;
+        if (loaded)
+            return true;
+        if (!was_refused(connection, err))
+            return WITH_CONTEXT(err, "cannot write to %s", writer->target.table->quoted.data);
+        part.loads = false;
+    }
+    return write_part(connection, part, err);
+}
+
+bool db_writer_write(DbWriter *writer, DbConnection *connection, Str block, Error *err) {
+    return write_block(writer, connection, block, false, err);
+}
+
+bool db_writer_stage(DbWriter *writer, DbConnection *connection, Str block, Error *err) {
+    return write_block(writer, connection, block, true, err);
+}
