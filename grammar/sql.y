@@ -29,13 +29,15 @@ size_t grammar_size(void) {
 %stack_overflow { parse_fail_too_deep(p, p->token.span); }
 
 // These words are names wherever they cannot be keywords, so a word that may follow an optional
-// alias must not be among them. keywords.c frees some more by the token that comes next.
+// alias must not be among them. Nor may an empty rule stand before one where a name fits too, since
+// lemon tries the fallback before a default reduction. keywords.c frees some more words by the token
+// that comes next.
 %fallback ID
     ABSENT ADD ALTER ANALYZE APPLY ARRAY ASYMMETRIC BEGIN CALL CASCADE CAST CATALOG CATALOGS CLEAR
     COLUMNS COMMENT COMPILE CONDITIONAL CONSTRAINT CURRENT DATABASE DATABASES DEFAULT DELETE
-    DESCRIBE DISTRIBUTED DRAIN EMPTY ENFORCED ERROR ESCAPE EXCLUDING EXECUTE EXPLAIN EXTENDED
-    EXTRACT FILTER FLOOR FUNCTION FUNCTIONS HELP IF IGNORE ILIKE INCLUDING JAR JOB JOBS JSON
-    JSON_ARRAY JSON_EXISTS JSON_OBJECT JSON_QUERY JSON_VALUE KEY LANGUAGE LOAD LOCAL MAP MERGE
+    DESCRIBE DISTRIBUTED DRAIN EMPTY ENFORCED ERROR ESCAPE EXCLUDING EXECUTE EXPLAIN EXPLAIN_DETAIL
+    EXTENDED EXTRACT FILTER FLOOR FUNCTION FUNCTIONS HELP IF IGNORE ILIKE INCLUDING JAR JOB JOBS
+    JSON JSON_ARRAY JSON_EXISTS JSON_OBJECT JSON_QUERY JSON_VALUE KEY LANGUAGE LOAD LOCAL MAP MERGE
     METADATA MODULE MODULES NILADIC OBJECT OF OTHER_OBJECT OTHER_TYPE OVERLAPS OVERLAY OVERWRITE
     OVERWRITING PARTITION PARTITIONED PLACING PLAN POSITION PRECISION PRIMARY QUIT REMOVE REPLACE
     RESET RESTRICT RETURNING ROW SAVEPOINT SCALAR SHOW SIMILAR SOME STATEMENT STOP SUBSTRING
@@ -97,11 +99,13 @@ with_options ::= WITH LP options(X) RP. { p->statement->options = X; }
 //// Statements that run a job
 
 command ::= job.
-command ::= EXPLAIN explain_details job. { p->statement->explain = true; }
+command ::= explain job. { p->statement->explain = true; }
 
-explain_details ::= .
-explain_details ::= PLAN FOR.
-explain_details ::= names(X). { build_explain_details(p, X); }
+explain ::= EXPLAIN.
+explain ::= EXPLAIN PLAN FOR.
+explain ::= EXPLAIN explain_details.
+explain_details ::= EXPLAIN_DETAIL(X).                       { build_explain_detail(p, X); }
+explain_details ::= explain_details COMMA EXPLAIN_DETAIL(X). { build_explain_detail(p, X); }
 
 job ::= query(X). { p->statement->kind = STATEMENT_QUERY; p->statement->query = X; }
 job ::= EXECUTE query(X). { p->statement->kind = STATEMENT_QUERY; p->statement->query = X; }
@@ -177,17 +181,20 @@ table_elements ::= table_elements COMMA table_element.
 table_element ::= column.
 table_element ::= name(N) AS expr(X) column_comment(C). { build_computed_column(p, N, X, C); }
 table_element ::= WATERMARK FOR path(N) AS expr(X).     { build_watermark(p, N, X); }
-table_element ::= constraint_name PRIMARY(X) KEY name_list(C) enforcement. {
-    build_primary_key(p, X.span, C);
-}
-table_element ::= constraint_name UNIQUE(X). { refuse(p, X.span, "a UNIQUE constraint"); }
+table_element ::= key(K) name_list(C) enforcement.      { build_primary_key(p, K, C); }
 
 %type column_comment {Str}
 column_comment(A) ::= .                  { A = (Str){0}; }
 column_comment(A) ::= COMMENT string(X). { A = X.text; }
 
-constraint_name ::= .
-constraint_name ::= CONSTRAINT name.
+%type key {Span}
+key(A) ::= key_kind(A).
+key(A) ::= CONSTRAINT name key_kind(X). { A = X; }
+
+%type key_kind {Span}
+key_kind(A) ::= PRIMARY(X) KEY. { A = X.span; }
+key_kind(A) ::= UNIQUE(X).      { refuse(p, X.span, "a UNIQUE constraint"); A = X.span; }
+
 enforcement ::= . [LOWEST] { p->key_is_enforced = true; }
 enforcement ::= NOT ENFORCED.
 enforcement ::= ENFORCED(X). { refuse(p, X.span, "an ENFORCED key"); }
@@ -198,10 +205,7 @@ column(A) ::= column(A) NULL.              { A->type.not_null = false; }
 column(A) ::= column(A) NOT NULL.          { A->type.not_null = true; }
 column(A) ::= column(A) COMMENT string(X). { A->comment = X.text; }
 column(A) ::= column(A) metadata_key(K) virtual(V). { build_metadata(A, K, V); }
-column(A) ::= column(A) constraint_name PRIMARY(X) KEY enforcement. {
-    build_column_key(p, X.span, A);
-}
-column(A) ::= column(A) constraint_name UNIQUE(X). { refuse(p, X.span, "a UNIQUE constraint"); }
+column(A) ::= column(A) key(K) enforcement.         { build_column_key(p, K, A); }
 column(A) ::= column(A) DEFAULT(X).                { refuse(p, X.span, "a column's DEFAULT"); }
 
 %type metadata_key {Str}

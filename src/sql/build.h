@@ -129,7 +129,7 @@ AstHint build_hint(Parser *p, Token name);
 
 // build_statement.c
 void build_insert(Parser *p, AstInsert insert);
-void build_explain_details(Parser *p, AstNames details);
+void build_explain_detail(Parser *p, Token detail);
 void build_object(Parser *p, StatementKind kind, ObjectKind object, AstNames name);
 void build_view(Parser *p, AstNames name, AstNames columns, AstQuery *query);
 void build_set(Parser *p, StatementKind kind, Setting setting);

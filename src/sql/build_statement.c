@@ -7,12 +7,9 @@ void build_insert(Parser *p, AstInsert insert) {
 }
 
 // Every plan shows its changelog modes.
-void build_explain_details(Parser *p, AstNames details) {
-    for (size_t i = 0; i < details.count; i++) {
-        AstName detail = details.items[i];
-        if (!str_is_nocase(detail.text, "CHANGELOG_MODE"))
-            refuse(p, detail.span, str_format(p->arena, "EXPLAIN %s", detail.text.data).data);
-    }
+void build_explain_detail(Parser *p, Token detail) {
+    if (!str_is_nocase(detail.text, "CHANGELOG_MODE"))
+        refuse_word(p, detail);
 }
 
 void build_object(Parser *p, StatementKind kind, ObjectKind object, AstNames name) {
