@@ -61,6 +61,7 @@ static bool set(Session *session, const Setting *written, Error *err) {
     Setting setting = *written;
     setting.key = str_copy(session->arena, session_config_key(written->key));
     setting.value = str_copy(session->arena, written->value);
+    TRY(variables_expand(session->arena, &session->variables, &setting, err));
     session_config_remark(&setting);
     if (setting.unresolved)
         return true;
