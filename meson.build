@@ -40,4 +40,6 @@ if import('fs').exists('src/cli/main.c')
   executable('millrace', 'src/cli/main.c', dependencies: core, install: true)
 endif
 
+executable('write-reference', 'tools/write_reference.c', dependencies: core)
+
 subdir('tests/unit')

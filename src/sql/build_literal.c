@@ -40,7 +40,7 @@ void build_continued_text(Parser *p, AstExpr *text, Token more) {
         Error *err = parse_fail(p, more.span, "syntax error: a string follows another");
         error_hint(err, "Put a comma between them, or join them with ||.");
     }
-    build_grow(p, &text->size, text->size, more.span);
+    build_grow(p, &text->size, (TreeSize){.depth = text->size.depth}, more.span); // Limits copying.
     Str added = build_string(p, more).text;
     char *joined = arena_alloc(p->arena, text->text.len + added.len + 1);
     memcpy(mempcpy(joined, text->text.data, text->text.len), added.data, added.len);

@@ -4,6 +4,8 @@
 
 #include "base/suggest.h"
 
+enum { MAX_KEY_BYTES = 128 };
+
 static char byte_at(Str text, size_t at) {
     return at < text.len ? text.data[at] : '\0';
 }
@@ -35,7 +37,7 @@ static bool is_secret_key(Str key) {
         "token",      "credential", "accesskey", "accountkey",    "apikey",
         "privatekey", "jaasconfig", "userinfo",  "authorization",
     };
-    char letters[128];
+    char letters[MAX_KEY_BYTES];
     size_t len = 0;
     size_t last_word = 0;
     for (size_t i = key.len - MIN(key.len, sizeof letters - 1); i < key.len; i++) {
@@ -54,16 +56,20 @@ static bool is_secret_key(Str key) {
     return suggestion.best.len > 0 || str_is(suggestion.given, "pass");
 }
 
-// The last quote that can end the value: a password may hold quotes that were not doubled.
-static size_t quoted_value_end(Str text, size_t opening) {
+// The first quote that can end the value: an option's password may hold quotes that were not
+// doubled, so there the quote must be followed by what follows an option.
+static size_t quoted_value_end(Str text, size_t opening, bool in_option) {
     char quote = text.data[opening];
     for (size_t at = opening + 1; at < text.len; at++) {
         if (text.data[at] != quote)
             continue;
         size_t after = skip_while(text, at + 1, " \t");
+        char next = byte_at(text, after);
+        bool is_spaced = after > at + 1;
         if (byte_at(text, at + 1) == quote)
             at++;
-        else if (after == text.len || is_one_of(text.data[after], ",);\r\n") || after > at + 1)
+        else if (after == text.len || is_one_of(next, ",);\r\n") ||
+                 (is_spaced && (!in_option || is_one_of(next, "'\"-/"))))
             return at;
     }
     return text.len;
@@ -87,7 +93,7 @@ static Span value_after(Str text, Span key) {
     if (is_one_of(byte_at(text, start), "'\"") && (has_sign || quoted_key)) {
         size_t inside = start + 1;
         bool is_nested = byte_at(text, inside) == '\'' && is_key_byte(byte_at(text, inside + 1));
-        return (Span){inside, quoted_value_end(text, is_nested ? inside : start)};
+        return (Span){inside, quoted_value_end(text, is_nested ? inside : start, quoted_key)};
     }
     if (has_sign && (quoted_key || follows_set(text, key.start)))
         return (Span){start, skip_until(text, start, "\r\n")};
@@ -110,6 +116,14 @@ static bool is_variable(Str value) {
     return str_starts_with(value, STR("${")) && skip_until(value, 0, "}") == value.len - 1;
 }
 
+static void add_secret(Arena *arena, Spans *secrets, Span secret) {
+    Span *last = secrets->count ? &secrets->items[secrets->count - 1] : NULL;
+    if (last && secret.start <= last->end)
+        *last = (Span){MIN(last->start, secret.start), MAX(last->end, secret.end)};
+    else
+        ARRAY_PUSH(arena, secrets, secret);
+}
+
 Spans secrets_find(Arena *arena, Str text) {
     Spans secrets = {0};
     size_t url_end = 0;
@@ -125,8 +139,10 @@ Spans secrets_find(Arena *arena, Str text) {
             url_end = skip_until(text, at, "' \t\r\n");
         }
         if (secret.end > secret.start && !is_variable(str_slice(text, secret.start, secret.end)))
-            ARRAY_PUSH(arena, &secrets, secret);
-        at = MAX(MAX(secret.end, word.end), at + 1);
+            add_secret(arena, &secrets, secret);
+        // What only looked like a secret may have run into the key of a real one.
+        size_t last_key = secret.end - MIN(secret.end, MAX_KEY_BYTES);
+        at = MAX(MAX(last_key, word.end), at + 1);
     }
     return secrets;
 }

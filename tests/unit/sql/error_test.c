@@ -101,6 +101,8 @@ TEST(errors_never_show_a_secret) {
         "'password' =\n'hunter2' x",
         "'password' = ‘hunter2’",
         "'user' = 'bob, 'password' = 'hunter2'",
+        "'password' = 'a' hunter2'",
+        "'a' = 'token: ', 'password' = 'hunter2',",
         "'pasword' = 'hunter2',",
         "'s3.secret-key' = 'hunter2',",
         "'properties.sasl.jaas.config' = 'x y=\"hunter2\";',",

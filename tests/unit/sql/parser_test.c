@@ -37,6 +37,7 @@ TEST(expressions_have_the_documented_shapes) {
         {"TRUE = 1 IN (1, 2)", "=(TRUE, IN(1, 1, 2))"},
         {"a IN ((SELECT 1))", "IN(a, query)"},
         {"a || b LIKE 'x' ESCAPE '#'", "LIKE(||(a, b), 'x', '#')"},
+        {"a SIMILAR TO b", "SIMILAR TO(a, b)"},
         {"a IS NOT DISTINCT FROM b + 1", "NOT(IS DISTINCT FROM(a, +(b, 1)))"},
         {"CASE a WHEN 1, 2 THEN b WHEN 3 THEN c END", "CASE(IN(a, 1, 2), b, =(a, 3), c, null)"},
         {"t.a[1].b", "b(ITEM(t.a, 1))"},
@@ -165,6 +166,7 @@ TEST(nesting_and_size_are_limited) {
     CHECK_CONTAINS(repeated("CREATE TABLE t (a INT", " ARRAY", ")", "", 400), "nested more than");
     CHECK_CONTAINS(repeated("SELECT ", "CASE ", "1", " WHEN 1 THEN 1 WHEN 2 THEN 2 END", 40),
                    "terms");
+    CHECK_STR(str_from(repeated("SELECT ", "'a'\n", "", "", 100)), "");
     CHECK_STR(str_from(repeated("SELECT ", "a OR ", "a", "", 5000)), "");
     CHECK_STR(str_from(repeated("", "SELECT 1 UNION ALL ", "SELECT 1", "", 2000)), "");
     CHECK_STR(str_from(repeated("SELECT ", "CASE WHEN a THEN 1 ELSE ", "1", " END", 250)), "");
