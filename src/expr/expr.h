@@ -6,6 +6,7 @@
 #include "sql/ast.h"
 #include "vector/batch.h"
 
+typedef struct Call Call;
 typedef struct Function Function;
 typedef struct Expr Expr;
 typedef ARRAY(const Expr *) Exprs;
@@ -16,6 +17,7 @@ struct Expr {
     ExprKind kind;
     Type type;
     Span span;
+    size_t size; // Nodes in the tree; a shared one counts each time that it is evaluated.
     size_t column;            // COLUMN
     Vector constant;          // CONSTANT: one row.
     bool symbol;              // The constant is the text of a keyword, such as YEAR.
@@ -23,6 +25,7 @@ struct Expr {
     Exprs args;
     const void *prepared; // What the function worked out when it was bound.
     const TimeZone *time_zone;
+    MUST_USE bool (*run)(Call *call);
 };
 
 typedef struct ExprBinder ExprBinder;
@@ -52,6 +55,7 @@ const Expr *expr_null(Arena *arena, Type type);
 const Expr *expr_substitute(Arena *arena, const Expr *expr, const Expr *const *columns);
 
 // Inspecting.
+bool function_exists(Str name); // Among the scalar functions; the name is in upper case.
 bool expr_equal(const Expr *a, const Expr *b);
 bool expr_is_call(const Expr *expr, const char *name); // Such as "AND", "=", "CAST", "PROCTIME".
 bool expr_is_deterministic(const Expr *expr);          // False with a clock or chance in it.
@@ -69,6 +73,7 @@ typedef struct {
     Arena *arena; // For results. It must keep the input alive, since they may share its memory.
     const Batch *input;
     size_t failed_row; // Set on failure.
+    int64_t now_ms; // 0 until a clock function reads it, so that they all agree.
 } Evaluation;
 
 // `out` has the input's rows and is not constant. Only those selected are computed; the others are

@@ -23,6 +23,7 @@ typedef enum {
     KIND_Decimal,   // Int128, unscaled: DECIMAL, or an integer. The scale is in call->args[i].type.
     KIND_Float,     // float: FLOAT.
     KIND_Double,    // double: any number.
+    KIND_Number,    // Value: any number, unconverted.
     KIND_Text,      // Str: CHAR and VARCHAR.
     KIND_Bytes,     // Str: BINARY and VARBINARY.
     KIND_Date,      // int32_t: days.
@@ -57,19 +58,22 @@ typedef struct {
 } Rest;
 
 // One function applied to some rows of one batch.
-typedef struct {
+struct Call {
+    const Expr *expr;
+    Evaluation *evaluation;
     const Vector *args; // Any may be constant.
     size_t arg_count;
     Vector *out;
     Selection rows; // Without those that have a NULL argument, unless the function sees NULLs.
     size_t row;     // The one being computed.
     const void *prepared;
+    int variant;
     const TimeZone *time_zone;
     Arena *arena;  // Lives as long as the result, which may also point into the arguments.
     Buffer buffer; // Scratch for the kernel, freed after the last row. See call_take_text.
     void *state;   // For the kernel, from row to row. Starts NULL; release it with arena_defer.
     Error *err;
-} Call;
+};
 
 // A call whose overload is chosen and whose arguments are converted. A bind step may change it.
 typedef struct {
@@ -80,6 +84,8 @@ typedef struct {
     Type type;               // Of the result, as the row declares it.
     const void *prepared;    // In binder->arena. It must follow from the arguments alone, and
                              // several threads read it at once.
+    Type returning; // Of a RETURNING clause; TYPE_NULL without one.
+    MUST_USE bool (*run)(Call *call); // The row's, unless the types call for another loop.
     const Expr *replacement; // If set, it stands for the call, and the kernel never runs.
 } Binding;
 
@@ -100,7 +106,8 @@ struct Function {
     Nullable nullable;
     bool sees_nulls;       // The kernel also runs for NULL arguments, and asks call_is_null.
     bool nondeterministic; // Reads a clock or throws dice, so it is never folded.
-    int variant;           // Tells apart rows that share a bind step.
+    bool never_folded; // The call itself means something to the one that takes it.
+    int variant;           // Tells apart rows that share a bind step or a kernel.
 
     MUST_USE bool (*bind)(Binding *binding, Error *err);
     MUST_USE bool (*run)(Call *call); // Computes call->rows.
@@ -152,7 +159,19 @@ static inline bool call_null(Call *call) {
 // Moves what call->buffer holds into the result's arena, and empties the buffer.
 Str call_take_text(Call *call);
 
+// For those that evaluate their own arguments: expr_evaluate, except that `out` may be constant.
+MUST_USE bool expr_compute(Evaluation *evaluation, const Expr *expr, Selection rows, Vector *out,
+                           Error *err);
+
 // For bind steps.
+
+// A constant of one row. Its text must live in the arena.
+const Expr *expr_constant(Arena *arena, Vector value, Span span);
+const Expr *expr_text(Arena *arena, Str text, Span span);
+const Expr *expr_integer(Arena *arena, Type type, Int128 value, Span span);
+// expr_call, with the binding's binder and span.
+MUST_USE bool binding_call(const Binding *binding, const char *name, const Expr *left,
+                           const Expr *right, const Expr **out, Error *err);
 
 // True if the argument is constant text or bytes, and not NULL.
 bool binding_constant_text(const Binding *binding, size_t index, Str *out);
@@ -163,6 +182,8 @@ MUST_USE bool binding_symbol(const Binding *binding, size_t index, const char *c
                              int *out, Error *err);
 // Casts an argument.
 MUST_USE bool binding_convert(Binding *binding, size_t index, Type type, Error *err);
+// Casts the arguments `first`, `first + step`... to the type that they share, and returns that.
+MUST_USE bool binding_unify(Binding *binding, size_t first, size_t step, Type *common, Error *err);
 // Sets the result's type, and keeps whether it allows NULL.
 void binding_set_type(Binding *binding, Type type);
 // Fails as if no overload had matched, showing the accepted forms.

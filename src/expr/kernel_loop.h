@@ -41,6 +41,7 @@ static inline Operand call_operand(const Call *call, size_t index) {
 #define READ_Timestamp(index) READ_WITH(vector_get_timestamp, index)
 #define READ_Instant(index) READ_WITH(vector_get_timestamp, index)
 #define READ_WallClock(index) READ_WITH(vector_get_timestamp, index)
+#define READ_Number(index) READ_VALUE(index)
 #define READ_Any(index) READ_VALUE(index)
 #define READ_Array(index) READ_VALUE(index)
 #define READ_Map(index) READ_VALUE(index)
@@ -67,9 +68,14 @@ static inline Operand call_operand(const Call *call, size_t index) {
 #define STORE_Decimal(...) STORE_WITH(Int128, vector_set_integer, __VA_ARGS__)
 #define STORE_Timestamp(...) STORE_WITH(Timestamp, vector_set_timestamp, __VA_ARGS__)
 #define STORE_Instant(...) STORE_WITH(Timestamp, vector_set_timestamp, __VA_ARGS__)
+#define STORE_Number(...) STORE_SLOT(__VA_ARGS__)
 #define STORE_Any(...) STORE_SLOT(__VA_ARGS__)
 #define STORE_Array(...) STORE_SLOT(__VA_ARGS__)
 #define STORE_Map(...) STORE_SLOT(__VA_ARGS__)
+
+// Not a kind: for a loop that a bind step chooses, knowing that a value is held in 128 bits.
+#define READ_Wide(index) READ_PLAIN(Int128, index)
+#define STORE_Wide(...) STORE_PLAIN(Int128, __VA_ARGS__)
 
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
 #define JOIN_EXPANDED(a, b) a##b

@@ -1,0 +1,156 @@
+// construction.c: making ARRAY, MAP and ROW values, and taking their parts.
+#include <inttypes.h>
+
+#include "base/suggest.h"
+#include "expr/functions/list.h"
+
+static bool make_array(Call *call, Value first, Rest others, Slot out) {
+    vector_start_list(out.vector, out.row);
+    for (size_t index = 0; index < others.end; index++)
+        array_add(out, call_value(call, index));
+    return true;
+}
+
+static bool bind_array(Binding *binding, Error *err) {
+    Type element;
+    TRY(binding_unify(binding, 0, 1, &element, err));
+    binding_set_type(binding, type_array(binding->binder->arena, element));
+    return true;
+}
+
+static bool make_map(Call *call, Value key, Value value, Rest others, Slot out) {
+    vector_start_list(out.vector, out.row);
+    for (size_t index = 0; index < others.end; index += 2)
+        map_put(out, call_value(call, index), call_value(call, index + 1));
+    return true;
+}
+
+static bool bind_map(Binding *binding, Error *err) {
+    if (binding->args.count % 2)
+        return FAIL(err, "MAP needs a value after each key");
+    Type key;
+    Type value;
+    TRY(binding_unify(binding, 0, 2, &key, err));
+    TRY(binding_unify(binding, 1, 2, &value, err));
+    binding_set_type(binding, type_map(binding->binder->arena, key, value));
+    return true;
+}
+
+static bool evaluate_row(Evaluation *evaluation, const Expr *call, Selection rows, Vector *out,
+                         Error *err) {
+    *out = vector_new(evaluation->arena, call->type, 0);
+    out->capacity = evaluation->input->rows;
+    for (size_t index = 0; index < call->args.count; index++)
+        TRY(expr_evaluate(evaluation, call->args.items[index], rows, &out->children[index], err));
+    return true;
+}
+
+static bool bind_row(Binding *binding, Error *err) {
+    Arena *arena = binding->binder->arena;
+    Schema fields = {0};
+    for (size_t index = 0; index < binding->args.count; index++) {
+        Field field = {str_format(arena, "EXPR$%zu", index), binding->args.items[index]->type};
+        ARRAY_PUSH(arena, &fields, field);
+    }
+    binding_set_type(binding, type_row(fields));
+    return true;
+}
+
+static bool array_element(Call *call, Value array, int64_t position, Slot out) {
+    if (position < 1 || (uint64_t)position > list_length(array))
+        return call_null(call);
+    return slot_set(out, list_item(array, 0, (size_t)position - 1));
+}
+
+static bool bind_array_element(Binding *binding, Error *err) {
+    int64_t position;
+    if (binding_constant_integer(binding, 1, &position) && position < 1)
+        return FAIL(err, "arrays count from 1, so there is no element %" PRId64, position);
+    binding_set_type(binding, binding->args.items[0]->type.fields[0].type);
+    return true;
+}
+
+static bool map_value(Call *call, Value map, Value key, Slot out) {
+    size_t index = list_find(map, key);
+    if (index == list_length(map))
+        return call_null(call);
+    return slot_set(out, list_item(map, MAP_VALUE, index));
+}
+
+static bool bind_map_value(Binding *binding, Error *err) {
+    Arena *arena = binding->binder->arena;
+    Type map = binding->args.items[0]->type;
+    Type given = binding->args.items[1]->type;
+    Type key;
+    if (!type_common(arena, map.fields[MAP_KEY].type, given, &key))
+        return FAIL(err, "cannot look up a key of type %s in %s", type_name(arena, given),
+                    type_name(arena, map));
+    Type value = map.fields[MAP_VALUE].type;
+    binding_set_type(binding, value);
+    if (type_is_text(key) && type_is_text(given))
+        return true;
+    TRY(binding_convert(binding, 0, type_map(arena, key, value), err));
+    return binding_convert(binding, 1, key, err);
+}
+
+// The result shares the field's values; only its NULLs may differ.
+static bool evaluate_field(Evaluation *evaluation, const Expr *call, Selection rows, Vector *out,
+                           Error *err) {
+    Vector whole;
+    TRY(expr_evaluate(evaluation, call->args.items[0], rows, &whole, err));
+    *out = whole.children[*(const size_t *)call->prepared];
+    out->type = call->type;
+    if (!whole.valid)
+        return true;
+    size_t words = bitmap_words(evaluation->input->rows);
+    uint64_t *valid = ARENA_ARRAY(evaluation->arena, uint64_t, words);
+    for (size_t word = 0; word < words; word++)
+        valid[word] = whole.valid[word] & (out->valid ? out->valid[word] : UINT64_MAX);
+    out->valid = valid;
+    return true;
+}
+
+static bool find_field(const Binding *binding, size_t *out, Error *err) {
+    Type row = binding->args.items[0]->type;
+    const char *row_name = type_name(binding->binder->arena, row);
+    int64_t position;
+    if (binding_constant_integer(binding, 1, &position)) {
+        *out = (size_t)position - 1;
+        return *out < row.field_count || FAIL(err, "%s has no field %" PRId64, row_name, position);
+    }
+    Suggestion suggestion = {0};
+    if (!binding_constant_text(binding, 1, &suggestion.given))
+        return FAIL(err, "a field of a ROW must be chosen by a constant name or number");
+    for (*out = 0; *out < row.field_count; (*out)++) {
+        if (str_equal(row.fields[*out].name, suggestion.given))
+            return true;
+        suggestion_offer(&suggestion, row.fields[*out].name);
+    }
+    error_set(err, (Span){0}, "no field \"%.*s\" in %s", STR_ARG(suggestion.given), row_name);
+    suggestion_hint(&suggestion, err);
+    return false;
+}
+
+static bool bind_field(Binding *binding, Error *err) {
+    Arena *arena = binding->binder->arena;
+    Type row = binding->args.items[0]->type;
+    if (row.id != TYPE_ROW)
+        return FAIL(err, "cannot index %s by %s", type_name(arena, row),
+                    type_name(arena, binding->args.items[1]->type));
+    size_t *position = ARENA_NEW(arena, size_t);
+    TRY(find_field(binding, position, err));
+    binding->prepared = position;
+    binding->type = row.fields[*position].type;
+    binding->type.not_null &= row.not_null;
+    return true;
+}
+
+static bool cardinality(Call *call, Value list, int32_t *out) {
+    *out = (int32_t)list_length(list);
+    return true;
+}
+
+#define FAMILY construction_functions
+#define FAMILY_TITLE "Building and reading collections"
+#define FAMILY_LIST "catalog/functions/construction.def"
+#include "expr/family.h"

@@ -1,0 +1,141 @@
+// temporal_cast.c: casts among dates, times and timestamps, and from text to them. Each goes by way
+// of the time on the session's wall clock.
+#include "base/values/digits.h"
+#include "expr/cast.h"
+#include "expr/kernel_loop.h"
+
+static Timestamp read_wall_clock(Value value, const TimeZone *zone) {
+    TypeId id = value.vector->type.id;
+    if (id == TYPE_DATE)
+        return (Timestamp){VALUES(value.vector, int32_t)[value.row] * SECONDS_PER_DAY, 0};
+    if (id == TYPE_TIME) {
+        int64_t micros = VALUES(value.vector, int64_t)[value.row];
+        return (Timestamp){micros / MICROS_PER_SECOND, (int32_t)(micros % MICROS_PER_SECOND * 1000)};
+    }
+    Timestamp time = vector_get_timestamp(value.vector, value.row);
+    if (id == TYPE_TIMESTAMP_LTZ)
+        time.seconds += time_zone_offset(zone, time.seconds);
+    return time;
+}
+
+static void store_wall_clock(Slot out, Timestamp time, const TimeZone *zone) {
+    Type type = out.vector->type;
+    if (type.id == TYPE_DATE) {
+        VALUES(out.vector, int32_t)[out.row] = (int32_t)floor_divide(time.seconds, SECONDS_PER_DAY);
+    } else if (type.id == TYPE_TIME) {
+        int64_t nanos = time.nanos - time.nanos % (int64_t)powers_of_ten[9 - type.precision];
+        VALUES(out.vector, int64_t)[out.row] =
+            floor_modulo(time.seconds, SECONDS_PER_DAY) * MICROS_PER_SECOND + nanos / 1000;
+    } else {
+        if (type.id == TYPE_TIMESTAMP_LTZ)
+            time.seconds = time_zone_to_instant(zone, time.seconds);
+        vector_set_timestamp(out.vector, out.row, time);
+    }
+}
+
+static inline bool convert(Call *call, Value value, Slot out) {
+    store_wall_clock(out, read_wall_clock(value, call->time_zone), call->time_zone);
+    return true;
+}
+
+// Not by way of the wall clock, which cannot tell apart the two passes of a repeated hour.
+static inline bool change_precision(Call *call, Timestamp value, Timestamp *out) {
+    *out = value;
+    return true;
+}
+
+KERNEL_LOOP(convert_loop, convert, Any, Any)
+KERNEL_LOOP(change_precision_loop, change_precision, Timestamp, Timestamp)
+
+static bool is_temporal(Type type) {
+    return type.id == TYPE_DATE || type.id == TYPE_TIME || type_is_timestamp(type);
+}
+
+CallLoop temporal_cast_loop(Type from, Type to) {
+    if (!is_temporal(from) || !is_temporal(to))
+        return NULL;
+    if (from.id == to.id)
+        return type_is_timestamp(from) ? change_precision_loop : convert_loop;
+    return type_is_timestamp(from) || type_is_timestamp(to) ? convert_loop : NULL;
+}
+
+typedef struct {
+    Str text;
+    size_t at;
+} Scanner;
+
+static bool take_byte(Scanner *scanner, char byte) {
+    if (scanner->at == scanner->text.len || scanner->text.data[scanner->at] != byte)
+        return false;
+    scanner->at++;
+    return true;
+}
+
+// Returns how many digits it took, which is at most `most`.
+static size_t take_digits(Scanner *scanner, size_t most, int *out) {
+    size_t count = 0;
+    for (*out = 0; count < most && scanner->at < scanner->text.len; count++, scanner->at++) {
+        if (!is_digit(scanner->text.data[scanner->at]))
+            break;
+        *out = *out * 10 + (int)digit_value(scanner->text.data[scanner->at]);
+    }
+    return count;
+}
+
+// Returns how many of the year, the month and the day it found.
+static int take_date(Scanner *scanner, CivilDate *date) {
+    *date = (CivilDate){0, 1, 1};
+    if (!take_digits(scanner, 4, &date->year))
+        return 0;
+    if (!take_byte(scanner, '-'))
+        return 1;
+    if (!take_digits(scanner, 2, &date->month))
+        return 0;
+    if (!take_byte(scanner, '-'))
+        return 2;
+    return take_digits(scanner, 2, &date->day) ? 3 : 0;
+}
+
+// Returns how many of the hour, the minute and the second it found, and adds them to `time`.
+static int take_time(Scanner *scanner, Timestamp *time) {
+    static const int limits[] = {24, 60, 60};
+    static const int seconds[] = {3600, 60, 1};
+    int found = 0;
+    for (; found < 3 && (found == 0 || take_byte(scanner, ':')); found++) {
+        int field;
+        if (!take_digits(scanner, 2, &field) || field >= limits[found])
+            return 0;
+        time->seconds += field * seconds[found];
+    }
+    if (found == 3 && take_byte(scanner, '.')) {
+        int fraction;
+        size_t digits = take_digits(scanner, 9, &fraction);
+        time->nanos = fraction * (int32_t)powers_of_ten[9 - digits];
+    }
+    return found;
+}
+
+static bool scan_wall_clock(Str text, TypeId id, Timestamp *time) {
+    Scanner scanner = {text, 0};
+    if (id == TYPE_TIME)
+        return take_time(&scanner, time) > 0 && scanner.at == text.len;
+    CivilDate date;
+    TRY(take_date(&scanner, &date) >= (id == TYPE_DATE ? 1 : 3) && date_is_valid(date));
+    time->seconds = date_from_civil(date) * SECONDS_PER_DAY;
+    if (take_byte(&scanner, ' '))
+        TRY(id == TYPE_DATE || take_time(&scanner, time) == 3);
+    else
+        return scanner.at == text.len;
+    return id == TYPE_DATE || scanner.at == text.len;
+}
+
+bool text_to_temporal(Str text, const TimeZone *zone, Slot out) {
+    Timestamp time = {0};
+    TRY(scan_wall_clock(str_trim(text), out.vector->type.id, &time));
+    store_wall_clock(out, time, zone);
+    return true;
+}
+
+const char *temporal_spelling(TypeId id) {
+    return id == TYPE_DATE ? "2024-03-25" : id == TYPE_TIME ? "14:30:00" : "2024-03-25 14:30:00";
+}
