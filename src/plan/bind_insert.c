@@ -31,6 +31,13 @@ static bool list_targets(const Binder *binder, const AstInsert *insert, const Sc
     return true;
 }
 
+// Flink then inserts no cast, so a string that is longer than it was declared to be stays whole.
+static bool fits_as_declared(Type given, Type target) {
+    bool is_shorter = given.precision <= target.precision;
+    return type_equal(given, target) || (is_shorter && type_is_text(given) && target.id == TYPE_VARCHAR) ||
+           (is_shorter && type_is_binary(given) && target.id == TYPE_VARBINARY);
+}
+
 static bool fit_value(const Binder *binder, const Output *output, const Field *target,
                       const Field *given, const Expr *value, const Expr **out, Error *err) {
     if (!cast_is_implicit(value->type, target->type)) {
@@ -45,9 +52,11 @@ static bool fit_value(const Binder *binder, const Output *output, const Field *t
             wanted);
     }
     ExprBinder exprs = binder_for_exprs(binder, NULL, "INSERT");
-    if (binder->planner->config->length_enforcer == LENGTH_TRIM_PAD)
-        return expr_cast(&exprs, value, target->type, out, err);
-    return cast_leniently(&exprs, value, target->type, out, err);
+    Type type = target->type;
+    if (type_physical(type) == PHYSICAL_STR && binder->planner->config->length_enforcer == LENGTH_TRIM_PAD)
+        TRY(expr_cast(&exprs, value, type_of(type_is_text(type) ? TYPE_VARCHAR : TYPE_VARBINARY), &value, err));
+    *out = value;
+    return fits_as_declared(value->type, type) || expr_cast(&exprs, value, type, out, err);
 }
 
 static bool fit_query(const Binder *binder, const Relation *query, const ColumnList *targets,

@@ -43,7 +43,7 @@ MUST_USE bool bind_query(const Binder *binder, const AstQuery *query, const Rela
 // Gives the columns other names, if there are any. `owner` is for the error.
 MUST_USE bool rename_columns(Arena *arena, const AstNames *names, AstName owner, Schema *schema,
                              Error *err);
-// For values that UNION or INSERT puts in one column: text is not cut or padded.
+// For a branch of UNION, or a probe: text is not cut or padded.
 MUST_USE bool cast_leniently(const ExprBinder *binder, const Expr *value, Type type,
                              const Expr **out, Error *err);
 
