@@ -20,7 +20,7 @@ typedef struct {
     size_t tasks_open;
     bool running;
     bool checkpoint_wanted;
-    size_t source_answers; // These three are for the requested epoch.
+    size_t injections; // These three are for the requested epoch.
     size_t answers;
     size_t finished_answers;
     size_t tasks_closed;

@@ -86,7 +86,7 @@ static void request_checkpoint(Coordinator *self) {
     Attempt *attempt = self->attempt;
     attempt->checkpoint_wanted = false;
     attempt->answers = 0;
-    attempt->source_answers = 0;
+    attempt->injections = 0;
     attempt->finished_answers = 0;
     uint64_t epoch = attempt->committed_epoch + 1;
     if (self->control->stop_requested)
@@ -95,11 +95,11 @@ static void request_checkpoint(Coordinator *self) {
     wake_tasks(self);
 }
 
-// The clock starts when the sources have answered, since a huge transaction may hold one up.
+// The clock starts when the sources have injected the barrier, since a huge transaction may hold one up.
 static bool answers_are_late(Coordinator *self, int64_t timeout_ms) {
     CONTROL_CHANGE(self->control);
     const Attempt *attempt = self->attempt;
-    while (!attempt->cancelled && attempt->source_answers < self->source_count)
+    while (!attempt->cancelled && attempt->injections < self->source_count)
         control_wait(self->control, NO_DEADLINE);
     int64_t deadline_ms = timeout_ms > 0 ? clock_after_ms(timeout_ms) : NO_DEADLINE;
     while (!attempt->cancelled && attempt->answers < self->tasks.count)

@@ -55,15 +55,21 @@ static bool snapshot_operator(Operator *op, uint64_t epoch, Snapshot *out, Error
     return true;
 }
 
+static void report_injection(Task *task) {
+    CONTROL_CHANGE(task->control);
+    task->control->attempt.injections++;
+}
+
 static void report_answer(Task *task) {
     CONTROL_CHANGE(task->control);
     Attempt *attempt = &task->control->attempt;
     attempt->answers++;
-    attempt->source_answers += !task->inbox;
     attempt->finished_answers += task->finished;
 }
 
 static bool pass_barrier(Task *task, uint64_t epoch, Error *err) {
+    if (!task->inbox)
+        report_injection(task);
     TRY(commit_if_durable(task, err));
     *task->snapshot = (Snapshot){.arena = arena_new()};
     for (size_t i = 0; i < task->chain.count; i++)
