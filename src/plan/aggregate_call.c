@@ -160,6 +160,14 @@ static const AggregateFunction *find_function(const AstExpr *node) {
     return NULL;
 }
 
+StrList aggregate_function_names(Arena *arena) {
+    StrList names = {0};
+    for (size_t i = 0; i < COUNT_OF(functions); i++)
+        if (functions[i].bind)
+            ARRAY_PUSH(arena, &names, str_from(functions[i].name));
+    return names;
+}
+
 bool is_aggregate_call(const AstExpr *node) {
     return find_function(node) != NULL;
 }

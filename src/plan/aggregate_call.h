@@ -11,6 +11,7 @@ typedef struct {
     StrList result_names; // For EXPLAIN.
 } Aggregation;
 
+StrList aggregate_function_names(Arena *arena); // Of those that are built.
 bool is_aggregate_call(const AstExpr *node);
 bool contains_aggregate_call(const AstExpr *node);
 

@@ -59,7 +59,7 @@ Str explain_lookup(Arena *arena, const Relation *join) {
 static void explain_node(Buffer *out, Arena *arena, const Node *node, int indent) {
     static const char *const changelogs[] = {"append", "retract", "upsert"};
     buffer_printf(out, "%*s%s", indent, "", node->class->name);
-    if (node->name.len > 0)
+    if (node->name.len > 0 && !str_is_nocase(node->name, node->class->name))
         buffer_printf(out, " %.*s", STR_ARG(node->name));
     if (node->detail.len > 0)
         buffer_printf(out, ": %.*s", STR_ARG(node->detail));
