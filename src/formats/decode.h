@@ -1,0 +1,58 @@
+// decode.h: a block of records into a batch, for connectors. Any thread may decode.
+#pragma once
+
+#include "formats/format.h"
+
+enum { BLOCK_PADDING = 2 * MARKS_STRIDE };
+
+// Parsers read past the end of a block rather than test for it. This writes what they expect to
+// find there, a line feed and zeros, into the BLOCK_PADDING bytes at `end`.
+void block_pad(char *end);
+
+// Which of a codec's columns are wanted.
+typedef struct {
+    const Codec *codec;
+    ColumnList columns; // Positions in its schema and then its metadata.
+    Schema schema;
+    const uint32_t *slots; // For each of the codec's columns, its place here, or `columns.count`.
+} Projection;
+
+const Projection *projection_new(Arena *arena, const Codec *codec, ColumnList columns);
+
+typedef struct {
+    Str text;           // Padded. Unless it is the last, it ends with a line.
+    Arena *arena;       // Holds the text. The batch keeps it, and points into it.
+    const void *layout; // From the file's preamble; NULL if there was none.
+    bool first;         // It starts with the file's first row.
+    bool last;
+    size_t expected_rows;
+    // Set if the text is not lines but messages, each followed by a line feed at this offset.
+    const uint32_t *message_ends;
+    size_t message_count;
+} Block;
+
+typedef struct {
+    bool found;
+    size_t offset; // In the block.
+    Error error;
+} Problem;
+
+typedef struct {
+    Batch *batch;    // The caller frees it, also after a failure.
+    size_t consumed; // The rest is the start of a record that goes on in the next block.
+    size_t lines;    // In what was consumed.
+    Problem failure;
+    size_t nulled_fields;
+    size_t skipped_records;
+    Problem first_tolerated; // The reason for the first of those.
+} Decoded;
+
+void block_decode(const Projection *projection, const Block *block, Decoded *out);
+
+// Both count from 0, and the column counts characters.
+typedef struct {
+    size_t line;
+    size_t column;
+} TextPlace;
+
+TextPlace text_place(const Format *format, Str text, size_t offset);

@@ -1,0 +1,47 @@
+#include "formats/format.h"
+
+#include "base/suggest.h"
+#include "formats/charset.h"
+#include "formats/csv.h"
+#include "formats/raw.h"
+
+const Format *const formats[] = {&csv_format, &raw_format, NULL};
+
+bool format_find(const Setting *name, const Format **out, Error *err) {
+    Suggestion suggestion = {.given = name->value};
+    CLEANUP(buffer_free) Buffer names = {0};
+    for (const Format *const *format = formats; *format; format++) {
+        if (str_is(name->value, (*format)->name)) {
+            *out = *format;
+            return true;
+        }
+        suggestion_offer(&suggestion, str_from((*format)->name));
+        buffer_printf(&names, "%s%s", names.len ? ", " : "", (*format)->name);
+    }
+    error_set(err, name->span, "format \"%.*s\" is not supported", STR_ARG(name->value));
+    if (!suggestion_hint(&suggestion, err))
+        error_hint(err, "The formats are %s.", buffer_c_string(&names));
+    return false;
+}
+
+static bool check_charset(Codec *codec, const Settings *options, Error *err) {
+    if (str_is_nocase(codec->charset, "UTF-8") || str_is_nocase(codec->charset, "UTF8"))
+        codec->charset = (Str){0};
+    if (codec->charset.len == 0)
+        return true;
+    CLEANUP(transcoder_free) Transcoder *transcoder = NULL;
+    return transcoder_new(codec->charset.data, "UTF-8", &transcoder, err) ||
+           WITH_SPAN(err, settings_find(options, str_from(codec->format->charset_option))->span);
+}
+
+bool codec_new(Arena *arena, const Format *format, Schema schema, const Settings *options,
+               const Codec **out, Error *err) {
+    Codec *codec = arena_alloc(arena, format->size);
+    codec->format = format;
+    codec->schema = schema;
+    TRY(options_read(arena, format->options, options, codec, err));
+    TRY(check_charset(codec, options, err));
+    TRY(format->prepare(codec, arena, options, err));
+    *out = codec;
+    return true;
+}
