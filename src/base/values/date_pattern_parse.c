@@ -4,7 +4,7 @@
 #include "base/values/date_pattern_parts.h"
 #include "base/values/digits.h"
 
-enum { MAX_DIGITS = 18, MAX_YEAR = 999999 };
+enum { MAX_DIGITS = 18, MAX_YEAR = 199999, MAX_DAYS = MAX_YEAR * 366 };
 
 // What has been read of a text so far.
 typedef struct {
@@ -276,7 +276,7 @@ static bool read_wall_clock(const DatePattern *pattern, Reading *reading, Timest
         .seconds = days * SECONDS_PER_DAY + seconds + floor_divide(nanos, NANOS_PER_SECOND),
         .nanos = (int32_t)floor_modulo(nanos, NANOS_PER_SECOND),
     };
-    return true;
+    return llabs(out->seconds) <= MAX_DAYS * SECONDS_PER_DAY;
 }
 
 bool date_pattern_parse(const DatePattern *pattern, Str text, Timestamp *wall_clock) {
@@ -284,8 +284,16 @@ bool date_pattern_parse(const DatePattern *pattern, Str text, Timestamp *wall_cl
     return read_wall_clock(pattern, &reading, wall_clock);
 }
 
+// Of a wall-clock time that occurs twice, the lenient reader takes the later instant.
+static int64_t later_instant(const TimeZone *zone, int64_t wall_clock) {
+    int32_t after = time_zone_offset(zone, wall_clock + SECONDS_PER_DAY);
+    if (time_zone_offset(zone, wall_clock - after) == after)
+        return wall_clock - after;
+    return time_zone_to_instant(zone, wall_clock);
+}
+
 // An abbreviation may stand for several zones: CST is China's if the session is there.
-static bool resolve_zone(Str name, const TimeZone *zone, int64_t *seconds) {
+static bool resolve_zone(Str name, const TimeZone *zone, bool lenient, int64_t *seconds) {
     static const struct {
         const char *name;
         int hours;
@@ -294,7 +302,7 @@ static bool resolve_zone(Str name, const TimeZone *zone, int64_t *seconds) {
         {"PDT", -7}, {"BST", 1},  {"CET", 1},  {"CEST", 2}, {"EET", 2},   {"EEST", 3},  {"MSK", 3},
         {"HKT", 8},  {"SGT", 8},  {"JST", 9},  {"KST", 9},  {"AEST", 10}, {"AEDT", 11},
     };
-    int64_t instant = time_zone_to_instant(zone, *seconds);
+    int64_t instant = (lenient ? later_instant : time_zone_to_instant)(zone, *seconds);
     if (name.len == 0 || str_equal(name, time_zone_abbreviation(zone, instant))) {
         *seconds = instant;
         return true;
@@ -316,7 +324,7 @@ bool date_pattern_parse_instant(const DatePattern *pattern, Str text, const Time
     Reading reading = {.rest = text};
     TRY(read_wall_clock(pattern, &reading, instant));
     if (!reading.has_offset)
-        return resolve_zone(reading.zone, zone, &instant->seconds);
+        return resolve_zone(reading.zone, zone, pattern->lenient, &instant->seconds);
     instant->seconds -= reading.offset;
     return true;
 }

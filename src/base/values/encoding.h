@@ -23,3 +23,11 @@ void utf8_append_repaired(Buffer *out, Str bytes);  // With U+FFFD for whatever 
 
 // Steps over \uXXXX at the start of the text, or over two that make a surrogate pair.
 bool unicode_escape_take(Str *text, uint32_t *code_point);
+
+// Returns how many it takes: one, or the two of a surrogate pair.
+static inline size_t utf16_units(uint32_t code_point, uint16_t units[2]) {
+    units[0] =
+        (uint16_t)(code_point > 0xFFFF ? 0xD800 + ((code_point - 0x10000) >> 10) : code_point);
+    units[1] = (uint16_t)(0xDC00 + (code_point & 0x3FF));
+    return code_point > 0xFFFF ? 2 : 1;
+}

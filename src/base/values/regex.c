@@ -60,34 +60,51 @@ static void release_code(void *code) {
     pcre2_code_free(code);
 }
 
-static bool compile(Str pattern, RegexScope scope, pcre2_code **code, Error *err) {
+static bool is_limitation(int problem) {
+    return problem == PCRE2_ERROR_LOOKBEHIND_NOT_FIXED_LENGTH ||
+           problem == PCRE2_ERROR_PATTERN_TOO_LARGE || problem == PCRE2_ERROR_QUANTIFIER_TOO_BIG ||
+           problem == PCRE2_ERROR_PARENTHESES_NEST_TOO_DEEP ||
+           problem == PCRE2_ERROR_UNKNOWN_UNICODE_PROPERTY ||
+           problem == PCRE2_ERROR_UNICODE_DISALLOWED_CODE_POINT;
+}
+
+static bool compile(Str pattern, RegexScope scope, pcre2_code **code, int *problem, Error *err) {
     CLEANUP(buffer_free) Buffer translated = {0};
     buffer_append_text(&translated, "(*ANYCRLF)");
     TRY(regex_syntax_translate(&translated, pattern, err));
     uint32_t options = PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_NEVER_BACKSLASH_C;
     if (scope == REGEX_WHOLE)
         options |= PCRE2_ANCHORED | PCRE2_ENDANCHORED;
-    int problem;
     size_t offset;
-    *code = pcre2_compile((PCRE2_SPTR)translated.data, translated.len, options, &problem, &offset,
-                          NULL);
+    *code =
+        pcre2_compile((PCRE2_SPTR)translated.data, translated.len, options, problem, &offset, NULL);
     if (*code)
         return true;
     PCRE2_UCHAR reason[160];
-    pcre2_get_error_message(problem, reason, sizeof reason);
+    pcre2_get_error_message(*problem, reason, sizeof reason);
     return FAIL(err, "%s", (const char *)reason);
 }
 
-bool regex_compile(Arena *arena, Str pattern, RegexScope scope, const Regex **out, Error *err) {
+bool regex_compile_if_valid(Arena *arena, Str pattern, RegexScope scope, const Regex **out,
+                            Error *err) {
     Regex *regex = ARENA_NEW(arena, Regex);
     regex->excerpt = str_excerpt(arena, pattern);
-    if (!compile(pattern, scope, &regex->code, err))
-        return WITH_CONTEXT(err, "invalid regular expression \"%s\"", regex->excerpt.data);
+    int problem = 0;
+    *out = NULL;
+    if (!compile(pattern, scope, &regex->code, &problem, err)) {
+        error_prefix(err, "%s regular expression \"%s\"",
+                     is_limitation(problem) ? "unsupported" : "invalid", regex->excerpt.data);
+        return !is_limitation(problem);
+    }
     arena_defer(arena, release_code, regex->code);
     regex->has_machine_code = pcre2_jit_compile(regex->code, PCRE2_JIT_COMPLETE) == 0;
     pcre2_pattern_info(regex->code, PCRE2_INFO_CAPTURECOUNT, &regex->group_count);
     *out = regex;
     return true;
+}
+
+bool regex_compile(Arena *arena, Str pattern, RegexScope scope, const Regex **out, Error *err) {
+    return regex_compile_if_valid(arena, pattern, scope, out, err) && *out;
 }
 
 size_t regex_group_count(const Regex *regex) {

@@ -11,6 +11,10 @@ typedef enum { REGEX_ANYWHERE, REGEX_WHOLE } RegexScope; // As Java's find() and
 // The result lives as long as the arena.
 MUST_USE bool regex_compile(Arena *arena, Str pattern, RegexScope scope, const Regex **out,
                             Error *err);
+// For a malformed pattern, succeeds with NULL and the reason. Fails only for one that Java may take
+// and we cannot.
+MUST_USE bool regex_compile_if_valid(Arena *arena, Str pattern, RegexScope scope, const Regex **out,
+                                     Error *err);
 size_t regex_group_count(const Regex *regex);
 void regex_append_literal(Buffer *pattern, Str text); // Escaped, so that it matches only itself.
 

@@ -54,7 +54,7 @@ TEST(invalid_utf8_matches_nothing) {
 }
 
 TEST(bad_patterns_are_refused) {
-    const char *patterns[] = {"(", "[a", "a\\", "\\p{Nope}", "[[[[[[[[[[[[[[[[[[[[[[a"};
+    const char *patterns[] = {"(", "[a", "a\\", "[[[[[[[[[[[[[[[[[[[[[[a"};
     for (size_t at = 0; at < COUNT_OF(patterns); at++) {
         const Regex *regex;
         Error err;
@@ -67,7 +67,8 @@ TEST(runaway_backtracking_is_an_error) {
     const Regex *regex = compiled("^(a+)+$", REGEX_ANYWHERE);
     bool matches;
     Error err;
-    CHECK(!regex_matches(regex, STR("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!"), &matches, &err));
+    CHECK(!regex_matches(regex, STR("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!"), &matches,
+                         &err));
     CHECK_CONTAINS(err.message, "backtracks too much");
 }
 

@@ -1,0 +1,168 @@
+// string_search.c: functions that look inside text, or split it at a plain separator.
+#include <unictype.h>
+
+#include "base/values/encoding.h"
+#include "base/values/number.h"
+#include "expr/function.h"
+
+// The position of the needle, from 1, at or after a byte. 0 if it is not there.
+static int32_t find_from(Str text, size_t offset, Str needle) {
+    Str before;
+    Str after;
+    if (!str_cut(str_slice(text, offset, text.len), needle, &before, &after))
+        return 0;
+    return (int32_t)utf8_length(str_slice(text, 0, offset + before.len)) + 1;
+}
+
+static bool search_position_from(Call *call, Str needle, Str text, int32_t start, int32_t *out) {
+    *out =
+        needle.len == 0 ? 1 : find_from(text, utf8_offset(text, (size_t)MAX(start, 1) - 1), needle);
+    return true;
+}
+
+static bool search_position(Call *call, Str needle, Str text, int32_t *out) {
+    return search_position_from(call, needle, text, 1, out);
+}
+
+static bool search_instr(Call *call, Str text, Str needle, int32_t *out) {
+    return search_position(call, needle, text, out);
+}
+
+// A negative start counts from the end, and the search then goes backward.
+static bool search_instr_nth(Call *call, Str text, Str needle, int32_t start, int32_t nth,
+                             int32_t *out) {
+    if (nth < 1)
+        return FAIL(call->err, "the occurrence that INSTR looks for must be 1 or more, not %d",
+                    nth);
+    int64_t length = (int64_t)utf8_length(text);
+    int64_t step = start > 0 ? 1 : -1;
+    *out = start != 0 && needle.len == 0 ? (int32_t)(start > 0 ? 1 : length + 1) : 0;
+    int64_t position = start > 0 ? start : length + start + 2 - (int64_t)utf8_length(needle);
+    if (start == 0 || needle.len == 0 || position < 1 || position > length)
+        return true;
+    int64_t at = (int64_t)utf8_offset(text, (size_t)position - 1);
+    for (; at >= 0 && at < (int64_t)text.len; at += step) {
+        if (str_starts_with(str_slice(text, (size_t)at, text.len), needle) && --nth == 0) {
+            *out = find_from(text, (size_t)at, needle);
+            break;
+        }
+    }
+    return true;
+}
+
+static bool search_instr_from(Call *call, Str text, Str needle, int32_t start, int32_t *out) {
+    return search_instr_nth(call, text, needle, start, 1, out);
+}
+
+static bool search_starts_with(Call *call, Str text, Str prefix, bool *out) {
+    *out = str_starts_with(text, prefix);
+    return true;
+}
+
+static bool search_ends_with(Call *call, Str text, Str suffix, bool *out) {
+    *out = str_ends_with(text, suffix);
+    return true;
+}
+
+// Splitting
+
+// Java's whitespace, at which an empty separator splits.
+static bool cut_at_whitespace(Str text, Str *before, Str *after) {
+    for (size_t at = 0, next = 0; at < text.len; at = next) {
+        if (uc_is_java_whitespace(utf8_next(text, &next))) {
+            *before = str_slice(text, 0, at);
+            *after = str_slice(text, next, text.len);
+            return true;
+        }
+    }
+    *before = text;
+    return false;
+}
+
+static bool split_index(Call *call, Str text, Str separator, int32_t index, Str *out) {
+    if (index < 0 || text.len == 0)
+        return call_null(call);
+    for (;; index--) {
+        bool more = separator.len ? str_cut(text, separator, out, &text)
+                                  : cut_at_whitespace(text, out, &text);
+        if (index == 0)
+            return true;
+        if (!more)
+            return call_null(call);
+    }
+}
+
+static bool split_index_at_code(Call *call, Str text, int32_t code, int32_t index, Str *out) {
+    if (code < 1 || code > 255)
+        return call_null(call);
+    call->buffer.len = 0;
+    utf8_append(&call->buffer, (uint32_t)code);
+    return split_index(call, text, buffer_str(&call->buffer), index, out);
+}
+
+static bool bind_split(Binding *binding, Error *err) {
+    binding_set_type(binding, type_array(binding->binder->arena, type_of(TYPE_VARCHAR)));
+    return true;
+}
+
+static bool split_all(Call *call, Str text, Str separator, Slot out) {
+    vector_start_list(out.vector, out.row);
+    for (bool more = text.len > 0; more;) {
+        Str piece;
+        if (separator.len > 0) {
+            more = str_cut(text, separator, &piece, &text);
+        } else {
+            piece = str_slice(text, 0, utf8_offset(text, 1));
+            text = str_slice(text, piece.len, text.len);
+            more = text.len > 0;
+        }
+        size_t element = vector_add_element(out.vector, out.row);
+        VALUES(&out.vector->children[0], Str)[element] = piece;
+    }
+    return true;
+}
+
+// Tests of what a value looks like. They take any type, and are FALSE for NULL.
+
+static bool is_text(Value value) {
+    return type_is_text(value.vector->type) && !value_is_null(value);
+}
+
+static bool is_integer(Value value) {
+    return type_is_integer(value.vector->type) && !value_is_null(value);
+}
+
+static bool consists_of(Str text, uc_general_category_t category) {
+    for (size_t at = 0; at < text.len;)
+        TRY(uc_is_general_category(utf8_next(text, &at), category));
+    return text.len > 0;
+}
+
+static bool looks_alphabetic(Call *call, Value value, bool *out) {
+    *out = is_text(value) && consists_of(call_text(call, 0), UC_LETTER);
+    return true;
+}
+
+static bool looks_like_digits(Call *call, Value value, bool *out) {
+    *out = is_integer(value) ||
+           (is_text(value) && consists_of(call_text(call, 0), UC_DECIMAL_DIGIT_NUMBER));
+    return true;
+}
+
+static bool looks_decimal(Call *call, Value value, bool *out) {
+    if (!is_text(value)) {
+        *out = type_is_numeric(value.vector->type) && !value_is_null(value);
+        return true;
+    }
+    Str text = str_trim(call_text(call, 0));
+    if (text.len > 1 && text.data[text.len - 1] && strchr("dDfF", text.data[text.len - 1]))
+        text.len--; // Java's suffix for the type of a literal.
+    double number;
+    *out = double_parse(text, &number);
+    return true;
+}
+
+#define FAMILY string_search_functions
+#define FAMILY_TITLE "Searching and splitting strings"
+#define FAMILY_LIST "catalog/functions/string_search.def"
+#include "expr/family.h"

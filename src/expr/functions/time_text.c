@@ -1,0 +1,314 @@
+// time_text.c: dates and times to and from text and epoch numbers. Each function uses the dialect
+// of date pattern that it does in Flink.
+#include <pthread.h>
+
+#include "base/values/date_pattern.h"
+#include "expr/cast.h"
+#include "expr/functions/compiled_argument.h"
+#include "expr/functions/text_result.h"
+#include "expr/functions/time_unit.h"
+
+// The years 0 to 9999.
+#define MIN_EPOCH_MILLIS INT64_C(-62167219200000)
+#define MAX_EPOCH_MILLIS INT64_C(253402300799999)
+
+// Patterns and zones as arguments
+
+static bool compile_pattern(Arena *arena, Str text, DateDialect dialect, const void **out,
+                            Error *err) {
+    const DatePattern *pattern;
+    TRY(date_pattern_compile(arena, text, dialect, &pattern, err));
+    *out = pattern;
+    return true;
+}
+
+static bool compile_strict(Arena *arena, const Str *texts, const void **out, Error *err) {
+    return compile_pattern(arena, texts[0], DATE_PATTERN_STRICT, out, err);
+}
+
+static bool compile_lenient(Arena *arena, const Str *texts, const void **out, Error *err) {
+    return compile_pattern(arena, texts[0], DATE_PATTERN_LENIENT, out, err);
+}
+
+// The three-letter names that Java keeps for old programs.
+static Str expand_short_zone(Str name) {
+    static const char *const zones[][2] = {
+        {"ACT", "Australia/Darwin"},
+        {"AET", "Australia/Sydney"},
+        {"AGT", "America/Argentina/Buenos_Aires"},
+        {"ART", "Africa/Cairo"},
+        {"AST", "America/Anchorage"},
+        {"BET", "America/Sao_Paulo"},
+        {"BST", "Asia/Dhaka"},
+        {"CAT", "Africa/Harare"},
+        {"CNT", "America/St_Johns"},
+        {"CST", "America/Chicago"},
+        {"CTT", "Asia/Shanghai"},
+        {"EAT", "Africa/Addis_Ababa"},
+        {"ECT", "Europe/Paris"},
+        {"IET", "America/Indiana/Indianapolis"},
+        {"IST", "Asia/Kolkata"},
+        {"JST", "Asia/Tokyo"},
+        {"MIT", "Pacific/Apia"},
+        {"NET", "Asia/Yerevan"},
+        {"NST", "Pacific/Auckland"},
+        {"PLT", "Asia/Karachi"},
+        {"PNT", "America/Phoenix"},
+        {"PRT", "America/Puerto_Rico"},
+        {"PST", "America/Los_Angeles"},
+        {"SST", "Pacific/Guadalcanal"},
+        {"VST", "Asia/Ho_Chi_Minh"},
+    };
+    for (size_t at = 0; at < COUNT_OF(zones); at++)
+        if (str_is(name, zones[at][0]))
+            return str_from(zones[at][1]);
+    return name;
+}
+
+static bool compile_zone(Arena *arena, const Str *texts, const void **out, Error *err) {
+    const TimeZone *zone;
+    *out = time_zone_find(expand_short_zone(texts[0]), &zone, err) ? zone : NULL;
+    return true;
+}
+
+enum { STRICT, LENIENT };
+
+static const CompiledArgument patterns[] = {
+    [STRICT] = {1, false, compile_strict},
+    [LENIENT] = {1, false, compile_lenient},
+};
+static const CompiledArgument second_zone = {1, false, compile_zone};
+static const CompiledArgument third_zone = {2, false, compile_zone};
+
+static bool bind_pattern(Binding *binding, Error *err) {
+    TRY(compiled_argument_bind(binding, &patterns[binding->function->variant], err));
+    return binding->args.count < 3 || compiled_argument_bind(binding, &third_zone, err);
+}
+
+static bool bind_zones(Binding *binding, Error *err) {
+    return compiled_argument_bind(binding, &second_zone, err) &&
+           compiled_argument_bind(binding, &third_zone, err);
+}
+
+static bool get_pattern(Call *call, const DatePattern **out) {
+    const void *pattern;
+    TRY(compiled_argument_get(call, &patterns[call->variant], &pattern));
+    *out = pattern;
+    return true;
+}
+
+static bool get_zone(Call *call, const CompiledArgument *argument, const TimeZone *fallback,
+                     const TimeZone **out) {
+    const void *zone;
+    TRY(compiled_argument_get(call, argument, &zone));
+    *out = zone ? zone : fallback;
+    return true;
+}
+
+static Arena *standard_arena;
+static const DatePattern *standard;
+
+static void compile_standard(void) {
+    Error err;
+    standard_arena = arena_new();
+    ASSERT(date_pattern_compile(standard_arena, STR("yyyy-MM-dd HH:mm:ss"), DATE_PATTERN_LENIENT,
+                                &standard, &err));
+}
+
+static const DatePattern *standard_pattern(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, compile_standard);
+    return standard;
+}
+
+// To text
+
+static bool format_with_pattern(Call *call, Timestamp instant, const TimeZone *zone, Str *out) {
+    const DatePattern *pattern;
+    TRY(get_pattern(call, &pattern));
+    date_pattern_format(&call->buffer, pattern, instant, zone);
+    return text_result_take(call, out);
+}
+
+static bool format_wall_clock(Call *call, Timestamp value, Str pattern, Str *out) {
+    return format_with_pattern(call, value, time_zone_utc(), out);
+}
+
+static bool format_instant(Call *call, Timestamp value, Str pattern, Str *out) {
+    return format_with_pattern(call, value, call->time_zone, out);
+}
+
+static bool format_time(Call *call, int64_t micros, Str pattern, Str *out) {
+    return format_wall_clock(call, timestamp_of_time(micros), pattern, out);
+}
+
+static bool format_text(Call *call, Str text, Str pattern, Str *out) {
+    Timestamp value;
+    if (!date_pattern_parse(standard_pattern(), text, &value))
+        return call_null(call);
+    return format_wall_clock(call, value, pattern, out);
+}
+
+static bool format_in_zone(Call *call, Timestamp value, Str pattern, Str zone_name, Str *out) {
+    const TimeZone *zone;
+    TRY(get_zone(call, &third_zone, NULL, &zone));
+    return zone ? format_with_pattern(call, value, zone, out) : call_null(call);
+}
+
+// The calendar counts days in 32 bits, which reach nearly six million years each way.
+static bool calendar_reaches(int64_t seconds) {
+    const int64_t limit = INT32_MAX / 2 * SECONDS_PER_DAY;
+    return seconds > -limit && seconds < limit;
+}
+
+static bool format_standard(Call *call, int64_t seconds, const TimeZone *zone, Str *out) {
+    if (!calendar_reaches(seconds))
+        return call_null(call);
+    timestamp_format(&call->buffer, (Timestamp){seconds + time_zone_offset(zone, seconds), 0}, 0,
+                     ' ');
+    return text_result_take(call, out);
+}
+
+static bool from_unixtime(Call *call, int64_t seconds, Str *out) {
+    return format_standard(call, seconds, call->time_zone, out);
+}
+
+static bool from_unixtime_as(Call *call, int64_t seconds, Str pattern, Str *out) {
+    return calendar_reaches(seconds) ? format_instant(call, (Timestamp){seconds, 0}, pattern, out)
+                                     : call_null(call);
+}
+
+static bool convert_zone(Call *call, Str text, Str from_name, Str to_name, Str *out) {
+    const TimeZone *from;
+    const TimeZone *to;
+    TRY(get_zone(call, &second_zone, time_zone_utc(), &from));
+    TRY(get_zone(call, &third_zone, time_zone_utc(), &to));
+    Timestamp instant;
+    if (!date_pattern_parse_instant(standard_pattern(), text, from, &instant))
+        return call_null(call);
+    return format_standard(call, instant.seconds, to, out);
+}
+
+// From text
+
+// As CAST does, into the result's own type, and in UTC.
+static bool cast_to_result(Call *call, Str text) {
+    return text_to_temporal(text, time_zone_utc(), (Slot){call->out, call->row});
+}
+
+static bool to_date(Call *call, Str text, int32_t *out) {
+    return cast_to_result(call, text) || call_null(call);
+}
+
+static bool to_date_as(Call *call, Str text, Str pattern_text, int32_t *out) {
+    const DatePattern *pattern;
+    TRY(get_pattern(call, &pattern));
+    Timestamp value;
+    if (!date_pattern_parse_instant(pattern, text, time_zone_utc(), &value))
+        return call_null(call);
+    *out = timestamp_days(value);
+    return true;
+}
+
+static bool read_usual_spelling(Call *call, Str text, Timestamp *out) {
+    TRY(cast_to_result(call, text));
+    *out = vector_get_timestamp(call->out, call->row);
+    return true;
+}
+
+static bool to_timestamp(Call *call, Str text, Timestamp *out) {
+    return read_usual_spelling(call, text, out) || call_null(call);
+}
+
+// Flink falls back on the usual spelling, and ignores any offset in the text.
+static bool to_timestamp_as(Call *call, Str text, Str pattern_text, Timestamp *out) {
+    const DatePattern *pattern;
+    TRY(get_pattern(call, &pattern));
+    return date_pattern_parse(pattern, text, out) || to_timestamp(call, text, out);
+}
+
+static bool to_instant(Call *call, Str text, Timestamp *out) {
+    if (read_usual_spelling(call, text, out))
+        return true;
+    error_set(call->err, (Span){0}, "TO_TIMESTAMP_LTZ cannot read \"%s\"",
+              str_excerpt(call->arena, text).data);
+    return WITH_HINT(
+        call->err, "It expects yyyy-MM-dd HH:mm:ss; give another pattern as its second argument.");
+}
+
+static bool to_instant_in_zone(Call *call, Str text, Str pattern, Str zone_name, Timestamp *out) {
+    const TimeZone *zone;
+    TRY(get_zone(call, &third_zone, NULL, &zone));
+    if (!zone)
+        return call_null(call);
+    TRY(to_timestamp_as(call, text, pattern, out));
+    out->seconds = time_zone_to_instant(zone, out->seconds);
+    return true;
+}
+
+static int64_t epoch_seconds_of(Call *call, const DatePattern *pattern, Str text) {
+    Timestamp instant;
+    if (!date_pattern_parse_instant(pattern, text, call->time_zone, &instant))
+        return INT64_MIN;
+    return timestamp_millis(instant) / 1000;
+}
+
+static bool unix_timestamp(Call *call, Str text, int64_t *out) {
+    *out = epoch_seconds_of(call, standard_pattern(), text);
+    return true;
+}
+
+static bool unix_timestamp_as(Call *call, Str text, Str pattern_text, int64_t *out) {
+    const DatePattern *pattern;
+    TRY(get_pattern(call, &pattern));
+    *out = epoch_seconds_of(call, pattern, text);
+    return true;
+}
+
+// From numbers
+
+static bool millis_per_unit(Call *call, int32_t precision, int64_t *out) {
+    *out = precision == 0 ? 1000 : 1;
+    return precision == 0 || precision == 3 ||
+           FAIL(call->err,
+                "the precision of TO_TIMESTAMP_LTZ must be 0, for seconds, or 3, for milliseconds, "
+                "not %d",
+                precision);
+}
+
+static bool instant_of_integer(Call *call, int64_t count, int32_t precision, Timestamp *out) {
+    int64_t millis;
+    TRY(millis_per_unit(call, precision, &millis));
+    if (__builtin_mul_overflow(count, millis, &millis) || millis < MIN_EPOCH_MILLIS ||
+        millis > MAX_EPOCH_MILLIS)
+        return call_null(call);
+    *out = timestamp_of_millis(millis);
+    return true;
+}
+
+// Flink drops the fraction of a DECIMAL, though not that of a DOUBLE.
+static bool instant_of_decimal(Call *call, Int128 digits, int32_t precision, Timestamp *out) {
+    Int128 count = digits / decimal_power_of_ten(call->args[0].type.scale);
+    return count == (int64_t)count ? instant_of_integer(call, (int64_t)count, precision, out)
+                                   : call_null(call);
+}
+
+static bool instant_of_double(Call *call, double count, int32_t precision, Timestamp *out) {
+    int64_t factor;
+    TRY(millis_per_unit(call, precision, &factor));
+    double millis = count * (double)factor;
+    bool in_range = millis >= (double)MIN_EPOCH_MILLIS && millis < (double)MAX_EPOCH_MILLIS + 1;
+    return in_range ? instant_of_integer(call, (int64_t)millis, 3, out) : call_null(call);
+}
+
+static bool bind_as_millis(Binding *binding, Error *err) {
+    const Expr *precision =
+        expr_integer(binding->binder->arena, type_of(TYPE_INT), 3, binding->span);
+    return binding_call(binding, "TO_TIMESTAMP_LTZ", binding->args.items[0], precision,
+                        &binding->replacement, err);
+}
+
+#define FAMILY time_text_functions
+#define FAMILY_TITLE "Dates and times as text and numbers"
+#define FAMILY_LIST "catalog/functions/time_text.def"
+#include "expr/family.h"
