@@ -90,7 +90,7 @@ static Cell make_cell(Arena *arena, Str text, size_t limit, Buffer *scratch) {
 }
 
 static size_t width_of_type(Type type, size_t otherwise) {
-    size_t fraction = type.precision ? type.precision + 1 : 0;
+    size_t fraction = type.precision ? (size_t)type.precision + 1 : 0;
     switch (type.id) {
     case TYPE_NULL:
     case TYPE_BOOLEAN:

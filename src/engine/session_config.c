@@ -213,11 +213,23 @@ static bool check_state_backend(Str name, Error *err) {
     return WITH_HINT(err, "Leave it out to keep state in memory, with checkpoints on disk.");
 }
 
+// Those that session_config_remark has spoken of need no second notice.
+static Settings without_remarked(Arena *arena, const Settings *settings) {
+    Settings kept = {0};
+    for (size_t i = 0; i < settings->count; i++) {
+        const Option *option = find_option(settings->items[i].key);
+        if (option && !option->no_effect)
+            ARRAY_PUSH(arena, &kept, settings->items[i]);
+    }
+    return kept;
+}
+
 bool session_config_read(Arena *arena, const Settings *settings, Str checkpoint_dir,
                          SessionConfig *out, Error *err) {
     Written written = {.session.job.checkpoint_interval_ms = UNSET};
     JobConfig *job = &written.session.job;
-    TRY(options_read(arena, session_options, settings, &written, err));
+    Settings effective = without_remarked(arena, settings);
+    TRY(options_read(arena, session_options, &effective, &written, err));
     TRY(read_time_zone(written.time_zone, &job->time_zone, err));
     TRY(check_state_backend(written.state_backend, err));
 
@@ -244,15 +256,15 @@ static Str nearest_key(Str key) {
 }
 
 void session_config_remark(const Setting *setting) {
-    CLEANUP(arena_free) Arena *scratch = arena_new();
+    if (str_is(setting->key, RESULT_MODE) && !str_is_nocase(setting->value, "tableau"))
+        log_notice("results scroll as in result mode 'tableau'; there is no full-screen mode");
     const Option *option = find_option(setting->key);
-    const char *key = str_excerpt(scratch, setting->key).data;
+    if (option && !option->no_effect)
+        return;
+    CLEANUP(arena_free) Arena *scratch = arena_new();
     // A misspelt key may also fall among those that a pattern accepts.
     Str nearest = !option || strchr(option->key, '*') ? nearest_key(setting->key) : (Str){0};
-    if (nearest.len)
-        log_notice("unknown setting \"%s\"; did you mean \"%s\"?", key, nearest.data);
-    else if (!option)
-        log_notice("unknown setting \"%s\" has no effect", key);
-    else if (str_is(setting->key, RESULT_MODE) && !str_is_nocase(setting->value, "tableau"))
-        log_notice("results scroll as in result mode 'tableau'; there is no full-screen mode");
+    log_notice("%ssetting \"%s\" has no effect in Millrace%s", option ? "" : "unknown ",
+               str_excerpt(scratch, setting->key).data,
+               nearest.len ? str_format(scratch, "; did you mean \"%s\"?", nearest.data).data : "");
 }

@@ -15,7 +15,7 @@ extern const Option session_options[];
 // The current spelling of a key, so that the last setting wins whichever spelling it uses.
 Str session_config_key(Str key);
 
-// Gives a notice for a key that is unknown. That is no error, since Flink keeps any key.
+// Gives a notice for a key that has no effect. An unknown one is no error: Flink keeps any key.
 void session_config_remark(const Setting *setting);
 
 // `checkpoint_dir`, unless empty, takes the place of any that the settings name.

@@ -100,6 +100,8 @@ def collect(filters: list[str], flavour: str | None) -> list[Test]:
 def explain(test: Test, error: Exception) -> str:
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(test.path)]
     place = f"line {frames[-1].lineno}: " if frames else ""
+    if isinstance(error, AssertionError) and frames:
+        return f"{place}{frames[-1].line}\n{error}".rstrip()
     return place + (str(error) if isinstance(error, Failure) else f"{type(error).__name__}: {error}")
 
 

@@ -8,6 +8,7 @@ import subprocess
 import termios
 from contextlib import contextmanager, suppress
 
+from scenario_servers import Failure
 from scenario_world import World
 
 PROMPT = "millrace> "
@@ -29,7 +30,10 @@ class Terminal:
 
     def until(self, text: str) -> str:
         """Returns what was shown since the last call, up to the text."""
-        self.w.wait(f"the terminal does not show {text!r}", lambda: self._holds(text.encode()))
+        try:
+            self.w.wait(f"the terminal does not show {text!r}", lambda: self._holds(text.encode()))
+        except Failure as failure:
+            raise Failure(f"{failure}, but {self.unseen[-2000:]!r}") from None
         shown, _, self.unseen = self.unseen.partition(text.encode())
         return shown.decode()
 
