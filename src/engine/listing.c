@@ -4,6 +4,7 @@
 
 #include "catalog/catalog.h"
 #include "expr/function.h"
+#include "plan/aggregate_call.h"
 #include "sql/secrets.h"
 
 static void add_column(Arena *arena, Listing *listing, const char *name) {
@@ -73,6 +74,9 @@ static void add_function_name(Arena *arena, const char *name, const NameFilter *
 }
 
 static void add_builtin_functions(Arena *arena, const NameFilter *filter, StrList *names) {
+    StrList aggregates = aggregate_function_names(arena);
+    for (size_t i = 0; i < aggregates.count; i++)
+        add_function_name(arena, aggregates.items[i].data, filter, names);
     for (const FunctionFamily *const *family = function_families; *family; family++) {
         for (size_t i = 0; i < (*family)->count; i++) {
             const Function *function = &(*family)->functions[i];

@@ -100,7 +100,7 @@ static bool sink_snapshot(Operator *self, uint64_t epoch, Buffer *out, Error *er
 }
 
 static const OperatorClass result_sink_class = {
-    .name = "results",
+    .name = "Results",
     .size = sizeof(Operator),
     .push = sink_push,
     .snapshot = sink_snapshot,

@@ -1,5 +1,6 @@
 """One run of the binary, with its output in files, for scenarios that drive the command line itself."""
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -13,6 +14,10 @@ class Outcome(NamedTuple):
     status: int
     out: str
     err: str
+
+    @property
+    def errors(self) -> int:
+        return len(re.findall(r"(?m)^(\S+: )?error: ", self.err))
 
 
 class Process:

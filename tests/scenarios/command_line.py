@@ -52,7 +52,7 @@ def scenario_bad_usage(w: World) -> None:
         ("run", "job.yaml"): "YAML jobs are not supported",
     }.items():
         done = w.millrace(*arguments, status=2)
-        assert words in done.err and done.err.count("error:") == 1 and not done.out, (arguments, done)
+        assert words in done.err and done.errors == 1 and not done.out, (arguments, done)
 
 
 def scenario_a_mistyped_flag_shows_no_value(w: World) -> None:
@@ -102,13 +102,13 @@ def scenario_malformed_sql(w: World) -> None:
     assert done.out == "op,a\n+I,1\n"
     place, line, caret, *_ = done.err.splitlines()
     assert re.match(r"job\.sql:2:\d+: error: ", place) and "SELECT 2 FORM t;" in line and "^" in caret
-    assert done.err.count("error:") == 1
+    assert done.errors == 1
 
 
 def scenario_unknown_option(w: World) -> None:
     done = w.sql(PEOPLE.replace("'path'", "'paht'") + "SELECT * FROM people;", "--var", "folder=.", status=2)
     assert "job.sql:2:" in done.err and '"paht"' in done.err and 'Did you mean "path"' in done.err
-    assert done.err.count("error:") == 1 and not done.out
+    assert done.errors == 1 and not done.out
 
 
 def scenario_bad_row_is_mended_and_the_job_goes_on(w: World) -> None:
@@ -116,7 +116,7 @@ def scenario_bad_row_is_mended_and_the_job_goes_on(w: World) -> None:
     flags = ["--var", "folder=.", "--checkpoint-dir", "checkpoints", "-D", "execution.checkpointing.interval=1ms"]
     w.write("people.csv", "\n".join(lines).replace("\n99000,", "\n99x00,") + "\n")
     done = w.sql(PEOPLE + COPY, *flags, status=1)
-    assert "people.csv" in done.err and "99001" in done.err and "99x00" in done.err and done.err.count("error:") == 1
+    assert "people.csv" in done.err and "99001" in done.err and "99x00" in done.err and done.errors == 1
 
     w.write("people.csv", "\n".join(lines) + "\n")
     w.sql(PEOPLE + COPY, *flags)

@@ -79,7 +79,7 @@ def scenario_each_fault_is_one_error_and_the_job_then_resumes(w: World) -> None:
         ("postgres_password=not-this-one", "password authentication failed"),
     ):
         done = main_job.start(w, "--var", variable).wait()
-        assert done.status == 1 and words in done.err and done.err.count("error:") == 1, done
+        assert done.status == 1 and words in done.err and done.errors == 1, done
         assert "not-this-one" not in done.err and PASSWORD not in done.err
 
     job = streaming(w)
@@ -94,7 +94,7 @@ def scenario_a_row_that_the_target_refuses_is_not_lost(w: World) -> None:
     job = streaming(w)
     w.source.run("UPDATE orders SET amount = -amount WHERE id = 2; UPDATE orders SET status = 'PAID'")
     done = job.wait()
-    assert done.status == 1 and "no_refunds" in done.err and done.err.count("error:") == 1, done
+    assert done.status == 1 and "no_refunds" in done.err and done.errors == 1, done
 
     w.postgres.run("ALTER TABLE enriched_orders DROP CONSTRAINT no_refunds")
     job = streaming(w)

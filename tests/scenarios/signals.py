@@ -86,7 +86,7 @@ def scenario_stop_job(w: World) -> None:
 
 
 def scenario_an_error_stops_the_other_jobs(w: World) -> None:
-    assert w.sql(BACKGROUND + "SELEC 1;", status=2).err.count("error:") == 1
+    assert w.sql(BACKGROUND + "SELEC 1;", status=2).errors == 1
     failing = "INSERT INTO nowhere SELECT 1 / (n - n) FROM endless;"
-    assert w.sql(BACKGROUND + failing, status=1).err.count("error:") == 1
-    assert w.sql(ENDLESS + NOWHERE + SLOW + failing + "SELECT * FROM slow;", status=1).err.count("error:") == 1
+    assert w.sql(BACKGROUND + failing, status=1).errors == 1
+    assert w.sql(ENDLESS + NOWHERE + SLOW + failing + "SELECT * FROM slow;", status=1).errors == 1

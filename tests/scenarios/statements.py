@@ -71,15 +71,16 @@ def scenario_settings_that_would_change_results_are_refused(w: World) -> None:
 
 def scenario_batch_mode_refuses_an_unbounded_source(w: World) -> None:
     script = "CREATE TABLE t (n INT) WITH ('connector' = 'datagen'); SELECT * FROM t;"
-    assert "bounded" in w.sql(script, "-D", "execution.runtime-mode=BATCH", status=2).err
+    assert "batch mode" in w.sql(script, "-D", "execution.runtime-mode=BATCH", status=2).err
 
 
 def scenario_show_and_use(w: World) -> None:
     script = ORDERS + """CREATE VIEW cheap AS SELECT id FROM orders WHERE price < 1;
         SHOW TABLES; SHOW TABLES LIKE 'o%'; SHOW VIEWS; CREATE DATABASE other; USE other;
-        SHOW CURRENT DATABASE; SHOW TABLES; SHOW DATABASES; SHOW CATALOGS; SHOW FUNCTIONS LIKE 'UPP%';"""
+        SHOW CURRENT DATABASE; SHOW TABLES; SHOW DATABASES; SHOW CATALOGS; SHOW FUNCTIONS LIKE 'UPP%';
+        SHOW FUNCTIONS ILIKE 'avg';"""
     assert rows(w, script) == ["cheap", "orders", "orders", "cheap", "other", "default_database", "other",
-                               "default_catalog", "UPPER"]
+                               "default_catalog", "UPPER", "AVG"]
 
 
 def scenario_describe(w: World) -> None:
