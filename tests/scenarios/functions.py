@@ -83,3 +83,11 @@ def scenario_sensible_answers_where_flink_has_a_bug(w):
         f"JSON_QUERY({shop}, '$..[?(@.p)].t')": '["a"]',
         f"JSON_VALUE({shop}, '$[0].p' RETURNING DECIMAL(3, 1))": "1.0",
     }, zone="America/New_York")
+
+
+def scenario_long_maps_keep_the_last_value_of_each_key(w):
+    texts = [",".join(f"k{n % keys}={n}" for n in range(300)) for keys in (100, 60, 150)]
+    rows = ", ".join(f"('{text}')" for text in texts)
+    outcome = w.sql(f"""SELECT CARDINALITY(m), m['k0'], m['k32'], m['k59']
+                        FROM (SELECT STR_TO_MAP(s) AS m FROM (VALUES {rows}) AS t(s));""")
+    assert outcome.out.splitlines()[1:] == ["+I,100,200,232,259", "+I,60,240,272,299", "+I,150,150,182,209"]

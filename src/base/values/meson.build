@@ -1,5 +1,9 @@
 dependencies += [
-  dependency('double-conversion'),
+  # Linked in, with the little that it needs of C++'s library: loading all of that costs 1 MB.
+  declare_dependency(
+    dependencies: meson.get_compiler('cpp').find_library('double-conversion', static: true),
+    link_args: ['-static-libstdc++', '-static-libgcc'],
+  ),
   dependency('libcrypto'),
   dependency('libpcre2-8'),
 ]

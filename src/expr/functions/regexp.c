@@ -1,4 +1,5 @@
 // regexp.c: functions that take a regular expression. As in Flink, a malformed one gives NULL.
+#include "base/hash_map.h"
 #include "base/values/encoding.h"
 #include "base/values/regex.h"
 #include "expr/functions/compiled_argument.h"
@@ -107,6 +108,8 @@ static bool regexp_replace(Call *call, Str text, Str pattern, Str replacement, S
 
 // STR_TO_MAP
 
+enum { MAX_SCANNED_KEYS = 32 };
+
 static bool bind_str_to_map(Binding *binding, Error *err) {
     Arena *arena = binding->binder->arena;
     if (binding->args.count == 1) {
@@ -127,6 +130,33 @@ static bool split_start(Call *call, const CompiledArgument *separator, Str text,
     return !search->found || search->end > 0 || regex_next(search, call->err);
 }
 
+static void release_index(void *index) {
+    hash_map_free(&(HashMap *){index});
+}
+
+// For the keys after the first few. A stamp is a row, and one from an earlier map is too low.
+static size_t find_in_index(Call *call, ListSlice slice, Str key) {
+    void **index = compiled_argument_state(call);
+    if (!*index) {
+        *index = hash_map_new();
+        arena_defer(call->arena, release_index, *index);
+    }
+    size_t end = slice.offset + slice.length;
+    MapEntry *entry = hash_map_obtain(*index, key, hash_bytes(key), 0, NULL);
+    if (entry->stamp < slice.offset + MAX_SCANNED_KEYS)
+        entry->stamp = (int64_t)end;
+    return (size_t)entry->stamp;
+}
+
+// The row of the key, or the one after the map's last.
+static size_t find_key(Call *call, const Vector *keys, ListSlice slice, Str key) {
+    size_t scanned = MIN(slice.length, MAX_SCANNED_KEYS);
+    for (size_t row = slice.offset; row < slice.offset + scanned; row++)
+        if (str_equal(VALUES(keys, Str)[row], key))
+            return row;
+    return scanned < MAX_SCANNED_KEYS ? slice.offset + scanned : find_in_index(call, slice, key);
+}
+
 // A later value for a key replaces the earlier one.
 static bool put_entry(Call *call, Str entry, Slot out) {
     RegexSearch search;
@@ -134,9 +164,7 @@ static bool put_entry(Call *call, Str entry, Slot out) {
     Str key = search.found ? str_slice(entry, 0, search.start) : entry;
     Vector *keys = &out.vector->children[0];
     ListSlice slice = VALUES(out.vector, ListSlice)[out.row];
-    size_t row = slice.offset;
-    while (row < slice.offset + slice.length && !str_equal(VALUES(keys, Str)[row], key))
-        row++;
+    size_t row = find_key(call, keys, slice, key);
     if (row == slice.offset + slice.length)
         row = vector_add_element(out.vector, out.row);
     Vector *values = &out.vector->children[1];

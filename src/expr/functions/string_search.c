@@ -158,7 +158,7 @@ static bool looks_decimal(Call *call, Value value, bool *out) {
     if (text.len > 1 && text.data[text.len - 1] && strchr("dDfF", text.data[text.len - 1]))
         text.len--; // Java's suffix for the type of a literal.
     double number;
-    *out = double_parse(text, &number);
+    *out = double_parse(text, &number) || consists_of(text, UC_DECIMAL_DIGIT_NUMBER);
     return true;
 }
 
