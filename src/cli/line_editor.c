@@ -4,6 +4,7 @@
 #include <histedit.h>
 #include <locale.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -21,6 +22,7 @@ static struct {
     bool (*on_wake)(void *context);
     void *context;
     bool abandoned;
+    atomic_bool continued;
     atomic_int wake_fd;
 } editor = {.wake_fd = -1};
 
@@ -34,11 +36,28 @@ void line_editor_forget_wakes(void) {
     eventfd_read(editor.wake_fd, &count);
 }
 
+static void on_terminal_signal(int number) {
+    if (number == SIGCONT)
+        editor.continued = true;
+}
+
+static void follow_terminal(void) {
+    el_resize(editor.line);
+    if (!atomic_exchange(&editor.continued, false))
+        return;
+    // While the process was suspended, its parent shell had the terminal and reset it.
+    el_set(editor.line, EL_PREP_TERM, 0);
+    el_set(editor.line, EL_PREP_TERM, 1);
+    el_set(editor.line, EL_REFRESH);
+}
+
 static bool wait_for_key(void) {
     for (;;) {
         struct pollfd waits[] = {{editor.wake_fd, POLLIN}, {STDIN_FILENO, POLLIN}};
-        if (poll(waits, COUNT_OF(waits), -1) < 0)
-            continue; // A change of window size, which libedit has dealt with.
+        if (editor.continued || poll(waits, COUNT_OF(waits), -1) < 0) {
+            follow_terminal();
+            continue;
+        }
         if (!waits[0].revents)
             return true;
         line_editor_forget_wakes();
@@ -88,7 +107,6 @@ void line_editor_open(const char *history_path, bool (*on_wake)(void *context), 
     // Prompts belong with the other messages when the rows are sent elsewhere.
     editor.line = el_init("millrace", stdin, isatty(STDOUT_FILENO) ? stdout : stderr, stderr);
     el_set(editor.line, EL_EDITOR, "emacs");
-    el_set(editor.line, EL_SIGNAL, 1);
     el_set(editor.line, EL_PROMPT, current_prompt);
     el_set(editor.line, EL_HIST, history, editor.history);
     el_set(editor.line, EL_GETCFN, read_character);
@@ -96,6 +114,8 @@ void line_editor_open(const char *history_path, bool (*on_wake)(void *context), 
     el_set(editor.line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
     el_set(editor.line, EL_BIND, "\\e[3~", "ed-delete-next-char", NULL);
     el_source(editor.line, NULL);
+    signal(SIGCONT, on_terminal_signal);
+    signal(SIGWINCH, on_terminal_signal);
 }
 
 void line_editor_close(void) {
@@ -106,6 +126,7 @@ void line_editor_close(void) {
 LineStatus line_editor_read(const char *prompt, Buffer *out) {
     editor.prompt = prompt;
     editor.abandoned = false;
+    editor.continued = false;
     el_resize(editor.line); // The window may have changed during a query.
     int len;
     const char *line = el_gets(editor.line, &len);

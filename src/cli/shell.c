@@ -33,6 +33,8 @@ static void on_signal(int number, void *context) {
     Shell *shell = context;
     if (number == SIGTERM)
         shell->terminated = true;
+    else
+        fputc('\r', stderr); // So that the next line of a table covers the terminal's "^C".
     shell->interrupted = true;
     session_interrupt(shell->session);
     line_editor_wake();

@@ -113,6 +113,21 @@ def scenario_ctrl_c_stops_the_query_or_drops_the_line(w: World) -> None:
         terminal.ends()
 
 
+def scenario_editing_goes_on_after_a_suspension(w: World) -> None:
+    with shell(w) as terminal:
+        terminal.press("SELECT 6")
+        terminal.until("SELECT 6")
+        for _ in range(2):
+            terminal.process.send_signal(signal.SIGSTOP)
+            os.waitpid(terminal.process.pid, os.WUNTRACED)
+            modes = termios.tcgetattr(terminal.master)
+            modes[3] |= termios.ICANON | termios.ECHO  # As a parent shell does.
+            termios.tcsetattr(terminal.master, termios.TCSANOW, modes)
+            terminal.process.send_signal(signal.SIGCONT)
+            terminal.prompt(PROMPT + "SELECT 6")
+        assert "42" in terminal.enter(" * 7;")
+
+
 def scenario_history_is_kept_without_secrets(w: World) -> None:
     secret = "CREATE TABLE t (n INT) WITH ('connector' = 'jdbc', 'password' = 'hunter2');"
     with shell(w) as terminal:
