@@ -3,9 +3,13 @@
 #include "base/suggest.h"
 #include "formats/charset.h"
 #include "formats/csv.h"
+#include "formats/json.h"
 #include "formats/raw.h"
 
-const Format *const formats[] = {&csv_format, &raw_format, NULL};
+const Format *const formats[] = {
+    &csv_format,        &json_format,         &raw_format, &debezium_json_format,
+    &canal_json_format, &maxwell_json_format, NULL,
+};
 
 bool format_find(const Setting *name, const Format **out, Error *err) {
     Suggestion suggestion = {.given = name->value};

@@ -8,7 +8,7 @@ static bool blackhole_push(Operator *self, const Batch *borrowed, Error *err) {
 }
 
 static const OperatorClass blackhole_class = {
-    .name = "blackhole",
+    .name = "Blackhole",
     .size = sizeof(Operator),
     .push = blackhole_push,
 };

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "connectors/builtin/generator.h"
+#include "runtime/state_version.h"
 
 enum { STATE_VERSION = 1 };
 
@@ -42,11 +43,8 @@ typedef struct {
 } Datagen;
 
 static bool datagen_restore(Operator *self, ByteReader *state, Error *err) {
-    uint64_t version;
     uint64_t rows;
-    TRY(byte_reader_varint(state, &version, err));
-    if (version != STATE_VERSION)
-        return FAIL(err, "the state of a datagen table was written by a newer release");
+    TRY(state_version_check(state, STATE_VERSION, err));
     TRY(byte_reader_varint(state, &rows, err));
     ((Datagen *)self)->input.row_number = (int64_t)rows;
     return true;
@@ -106,7 +104,7 @@ static bool datagen_poll(Operator *self, SourceProgress *progress, Error *err) {
 }
 
 static const OperatorClass datagen_class = {
-    .name = "datagen",
+    .name = "Datagen",
     .size = sizeof(Datagen),
     .restore = datagen_restore,
     .open = datagen_open,

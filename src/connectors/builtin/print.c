@@ -54,7 +54,7 @@ static bool print_push(Operator *self, const Batch *borrowed, Error *err) {
 }
 
 static const OperatorClass print_class = {
-    .name = "print",
+    .name = "Print",
     .size = sizeof(Operator),
     .push = print_push,
 };

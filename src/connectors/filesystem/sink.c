@@ -374,7 +374,7 @@ static void sink_close(Operator *self) {
 }
 
 const OperatorClass file_sink_class = {
-    .name = "filesystem",
+    .name = "FileSink",
     .size = sizeof(FileSink),
     .restore = sink_restore,
     .open = sink_open,

@@ -166,7 +166,7 @@ static void source_close(Operator *self) {
 }
 
 const OperatorClass file_source_class = {
-    .name = "filesystem",
+    .name = "FileSource",
     .size = sizeof(FileSource),
     .restore = source_restore,
     .open = source_open,
