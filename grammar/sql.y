@@ -121,14 +121,26 @@ inserts ::= insert_list SEMI.
 insert_list ::= insert.
 insert_list ::= insert_list SEMI insert.
 
-insert ::= INSERT(I) INTO path(T) hints(H) query(Q). {
-    build_insert(p, (AstInsert){SPAN(I.span, Q->span), T, H, {0}, Q});
+insert ::= INSERT(I) INTO path(T) hints(H) partition(P) query(Q). {
+    build_insert(p, (AstInsert){SPAN(I.span, Q->span), T, H, {0}, Q, P});
 }
-insert ::= INSERT(I) INTO path(T) hints(H) name_list(C) query(Q). {
-    build_insert(p, (AstInsert){SPAN(I.span, Q->span), T, H, C, Q});
+insert ::= INSERT(I) INTO path(T) hints(H) partition(P) name_list(C) query(Q). {
+    build_insert(p, (AstInsert){SPAN(I.span, Q->span), T, H, C, Q, P});
 }
-insert ::= INSERT INTO path hints PARTITION(X). { refuse(p, X.span, "INSERT ... PARTITION"); }
-insert ::= INSERT OVERWRITE(X).                 { refuse(p, X.span, "INSERT OVERWRITE"); }
+insert ::= INSERT OVERWRITE(X). { refuse(p, X.span, "INSERT OVERWRITE"); }
+
+%type partition {AstSelectItems}
+partition(A) ::= .                                    { A = (AstSelectItems){0}; }
+partition(A) ::= PARTITION LP partition_values(X) RP. { A = X; }
+
+%type partition_values {AstSelectItems}
+partition_values(A) ::= name(N) EQ value(X). {
+    A = (AstSelectItems){0};
+    ARRAY_PUSH(p->arena, &A, (AstSelectItem){X, N});
+}
+partition_values(A) ::= partition_values(A) COMMA name(N) EQ value(X). {
+    ARRAY_PUSH(p->arena, &A, (AstSelectItem){X, N});
+}
 
 //// CREATE and DROP
 

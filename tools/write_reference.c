@@ -7,6 +7,8 @@
 #include "connectors/registry.h"
 #include "engine/session_config.h"
 #include "expr/function.h"
+#include "formats/format.h"
+#include "plan/aggregate_call.h"
 
 // Inside a table's cell a bar needs a backslash, even in code.
 static void print_cell_text(const char *text) {
@@ -46,6 +48,12 @@ static void print_functions(void) {
             if ((*family)->functions[i].doc)
                 print_function(&(*family)->functions[i]);
     }
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    StrList aggregates = aggregate_function_names(arena);
+    puts("\n## Aggregates\n");
+    for (size_t i = 0; i < aggregates.count; i++)
+        print_code(i ? ", " : "", aggregates.items[i].data);
+    puts(". Each takes `DISTINCT` and `FILTER (WHERE ...)`.");
 }
 
 static void print_values(const Option *option) {
@@ -110,6 +118,10 @@ static void print_options(void) {
     for (const Connector *const *connector = connectors; *connector; connector++) {
         printf("\n## Connector `%s`\n\n%s\n", (*connector)->name, (*connector)->doc);
         print_option_tables((*connector)->options);
+    }
+    for (const Format *const *format = formats; *format; format++) {
+        printf("\n## Format `%s`\n\n%s\n", (*format)->name, (*format)->doc);
+        print_option_tables((const Option *const[]){(*format)->options, NULL});
     }
 }
 

@@ -59,7 +59,7 @@ bool catalog_find_table(const Catalog *catalog, Namespace current, const AstName
     if (!found)
         found = entry_find(catalog, &wanted);
     if (!found)
-        return entry_fail_missing(catalog, &wanted, ast_names_span(name), err);
+        return FAIL_MISSING(catalog, &wanted, ast_names_span(name), err);
     *out = found->table;
     return true;
 }
@@ -238,13 +238,13 @@ static bool drop_entry(Catalog *catalog, const Statement *drop, Entry wanted, Er
         return true;
     if (entry || twin)
         return fail_other_kind(entry ? entry : twin, span, err);
-    return entry_fail_missing(catalog, &wanted, span, err);
+    return FAIL_MISSING(catalog, &wanted, span, err);
 }
 
 static bool use_entry(Catalog *catalog, const Statement *use, Entry wanted, Error *err) {
     const Entry *entry = entry_find(catalog, &wanted);
     if (!entry)
-        return entry_fail_missing(catalog, &wanted, ast_names_span(&use->name), err);
+        return FAIL_MISSING(catalog, &wanted, ast_names_span(&use->name), err);
     if (entry->object == OBJECT_DATABASE)
         catalog->current = (Namespace){entry->home.catalog, entry->name};
     else if (!holds(entry, catalog->current))

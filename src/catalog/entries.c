@@ -53,11 +53,12 @@ bool entry_check_home(const Catalog *catalog, const Entry *entry, Span span, Err
     Entry parent = {OBJECT_CATALOG, .name = entry->home.catalog};
     if (entry->object != OBJECT_DATABASE)
         parent = (Entry){OBJECT_DATABASE, {entry->home.catalog}, entry->home.database};
-    return entry_find(catalog, &parent) || entry_fail_missing(catalog, &parent, span, err);
+    return entry_find(catalog, &parent) || FAIL_MISSING(catalog, &parent, span, err);
 }
 
-bool entry_fail_missing(const Catalog *catalog, const Entry *wanted, Span span, Error *err) {
-    TRY(entry_check_home(catalog, wanted, span, err));
+void entry_report_missing(const Catalog *catalog, const Entry *wanted, Span span, Error *err) {
+    if (!entry_check_home(catalog, wanted, span, err))
+        return;
     error_set(err, span, "%s \"%.*s\" does not exist", object_kind_name(wanted->object),
               STR_ARG(wanted->name));
     Suggestion suggestion = {.given = wanted->name};
@@ -70,5 +71,4 @@ bool entry_fail_missing(const Catalog *catalog, const Entry *wanted, Span span, 
                        STR_ARG(entry->home.database));
     }
     suggestion_hint(&suggestion, err);
-    return false;
 }

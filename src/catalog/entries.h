@@ -28,6 +28,6 @@ const Entry *entry_find(const Catalog *catalog, const Entry *wanted);
 
 // Fails unless the catalog and database above the entry exist.
 MUST_USE bool entry_check_home(const Catalog *catalog, const Entry *entry, Span span, Error *err);
-// Always false. Names the first part of the entry's path that is missing, with a suggestion.
-MUST_USE bool entry_fail_missing(const Catalog *catalog, const Entry *wanted, Span span,
-                                 Error *err);
+// Names the first part of the entry's path that is missing, with a suggestion.
+void entry_report_missing(const Catalog *catalog, const Entry *wanted, Span span, Error *err);
+#define FAIL_MISSING(...) (entry_report_missing(__VA_ARGS__), false)

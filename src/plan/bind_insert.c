@@ -14,17 +14,48 @@ static bool refuse_stored_metadata(const PlannedTable *planned, Error *err) {
     return true;
 }
 
+static bool is_partition_key(const CatalogTable *table, Str name) {
+    for (size_t i = 0; i < table->partition_keys.count; i++)
+        if (str_equal(table->partition_keys.items[i].text, name))
+            return true;
+    return false;
+}
+
+// Fills in `fixed` for each of the sink's columns that PARTITION gives a value.
+static bool bind_partition(const Binder *binder, const AstInsert *insert, const CatalogTable *table,
+                           const Output *output, const Expr **fixed, Error *err) {
+    Scope no_columns = {0};
+    ExprBinder exprs = binder_for_exprs(binder, &no_columns, "PARTITION");
+    for (size_t i = 0; i < insert->partition.count; i++) {
+        AstName name = insert->partition.items[i].alias;
+        size_t column;
+        if (!is_partition_key(table, name.text) ||
+            !schema_find(&output->schema, name.text, &column))
+            return FAIL_AT(err, name.span, "%s is not partitioned by \"%.*s\"", output->name.data,
+                           STR_ARG(name.text));
+        if (fixed[column])
+            return FAIL_AT(err, name.span, "column \"%.*s\" is named twice", STR_ARG(name.text));
+        const Expr *value;
+        TRY(expr_bind(&exprs, insert->partition.items[i].expr, &value, err));
+        TRY(expr_cast(&exprs, value, output->schema.items[column].type, &fixed[column], err));
+    }
+    return true;
+}
+
 // The sink's columns that the query fills, in the query's order.
 static bool list_targets(const Binder *binder, const AstInsert *insert, const Schema *schema,
-                         ColumnList *out, Error *err) {
-    *out = column_list_range(binder->arena, insert->columns.count ? 0 : schema->count);
+                         const Expr *const *fixed, ColumnList *out, Error *err) {
+    *out = (ColumnList){0};
+    for (size_t column = 0; insert->columns.count == 0 && column < schema->count; column++)
+        if (!fixed[column])
+            ARRAY_PUSH(binder->arena, out, column);
     Scope scope = scope_of(binder->arena, schema, 0, (Namespace){0}, (Str){0});
     ExprBinder exprs = binder_for_exprs(binder, &scope, "INSERT");
     for (size_t i = 0; i < insert->columns.count; i++) {
         AstName *name = &insert->columns.items[i];
         const Expr *column;
         TRY(scope_find(&exprs, &scope, &(AstNames){.items = name, .count = 1}, &column, err));
-        if (column_list_find(out, column->column, NULL))
+        if (fixed[column->column] || column_list_find(out, column->column, NULL))
             return FAIL_AT(err, name->span, "column \"%.*s\" is named twice", STR_ARG(name->text));
         ARRAY_PUSH(binder->arena, out, column->column);
     }
@@ -34,7 +65,8 @@ static bool list_targets(const Binder *binder, const AstInsert *insert, const Sc
 // Flink then inserts no cast, so a string that is longer than it was declared to be stays whole.
 static bool fits_as_declared(Type given, Type target) {
     bool is_shorter = given.precision <= target.precision;
-    return type_equal(given, target) || (is_shorter && type_is_text(given) && target.id == TYPE_VARCHAR) ||
+    return type_equal(given, target) ||
+           (is_shorter && type_is_text(given) && target.id == TYPE_VARCHAR) ||
            (is_shorter && type_is_binary(given) && target.id == TYPE_VARBINARY);
 }
 
@@ -53,14 +85,16 @@ static bool fit_value(const Binder *binder, const Output *output, const Field *t
     }
     ExprBinder exprs = binder_for_exprs(binder, NULL, "INSERT");
     Type type = target->type;
-    if (type_physical(type) == PHYSICAL_STR && binder->planner->config->length_enforcer == LENGTH_TRIM_PAD)
-        TRY(expr_cast(&exprs, value, type_of(type_is_text(type) ? TYPE_VARCHAR : TYPE_VARBINARY), &value, err));
+    if (type_physical(type) == PHYSICAL_STR &&
+        binder->planner->config->length_enforcer == LENGTH_TRIM_PAD)
+        TRY(expr_cast(&exprs, value, type_of(type_is_text(type) ? TYPE_VARCHAR : TYPE_VARBINARY),
+                      &value, err));
     *out = value;
     return fits_as_declared(value->type, type) || expr_cast(&exprs, value, type, out, err);
 }
 
 static bool fit_query(const Binder *binder, const Relation *query, const ColumnList *targets,
-                      Output *output, Error *err) {
+                      const Expr *const *fixed, Output *output, Error *err) {
     Arena *arena = binder->arena;
     if (query->schema.count != targets->count)
         return FAIL_AT(err, output->span,
@@ -72,7 +106,9 @@ static bool fit_query(const Binder *binder, const Relation *query, const ColumnL
         const Field *target = &output->schema.items[column];
         const Expr *value = expr_null(arena, type_nullable(target->type));
         size_t position;
-        if (column_list_find(targets, column, &position))
+        if (fixed[column])
+            value = fixed[column];
+        else if (column_list_find(targets, column, &position))
             TRY(fit_value(binder, output, target, &query->schema.items[position],
                           given.items[position], &value, err));
         else if (target->type.not_null)
@@ -102,11 +138,13 @@ bool bind_insert(const Binder *binder, const AstInsert *insert, Output *out, Err
                     .primary_key = planned.use.primary_key,
                     .is_table = true};
 
+    const Expr **fixed = ARENA_ARRAY(binder->arena, const Expr *, out->schema.count);
+    TRY(bind_partition(binder, insert, table, out, fixed, err));
     ColumnList targets;
-    TRY(list_targets(binder, insert, &out->schema, &targets, err));
+    TRY(list_targets(binder, insert, &out->schema, fixed, &targets, err));
     Binder inner = *binder;
     inner.wants_watermarks = planned.sink.uses_watermarks;
     const Relation *query;
     TRY(bind_query(&inner, insert->query, &query, err));
-    return fit_query(binder, query, &targets, out, err);
+    return fit_query(binder, query, &targets, fixed, out, err);
 }

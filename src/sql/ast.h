@@ -154,6 +154,7 @@ typedef struct {
     AstHints hints;
     AstNames columns;
     AstQuery *query;
+    AstSelectItems partition; // PARTITION (alias = expr, ...)
 } AstInsert;
 
 typedef ARRAY(AstInsert) AstInserts;

@@ -20,6 +20,8 @@ static Extent find_statement(Str text, size_t offset) {
     bool in_set = false;
     size_t open_cases = 0;
     for (int previous = 0; token.kind != TK_END_OF_TEXT; token = tokenizer_next(&tokenizer)) {
+        if (extent.end - extent.start > SQL_MAX_STATEMENT_BYTES)
+            return (Extent){extent.start, extent.end, text.len, true};
         if (token.kind == TK_SEMI && !in_set) {
             extent.closed = true;
             break;

@@ -7,6 +7,8 @@
 
 // Of a long line, only so many bytes are shown on either side of the place.
 enum { CONTEXT_BYTES = 100 };
+// A password in a URL is known as one only by the @ after it.
+enum { SECRET_TAIL_BYTES = 65536 };
 
 typedef struct {
     Str name;
@@ -53,7 +55,7 @@ bool source_texts_add(SourceTexts *texts, Str name, Str text, Script *out, Error
         text = str_slice(text, byte_order_mark.len, text.len);
     text = copy_with_plain_newlines(texts->arena, text);
 
-    size_t valid = utf8_valid_prefix(text);
+    size_t valid = utf8_valid_prefix(str_from(text.data)); // A NUL is most likely UTF-16.
     SourceText source = {str_copy(texts->arena, name), text, texts->next_base, valid == text.len};
     ARRAY_PUSH(texts->arena, &texts->all, source);
     texts->next_base += text.len + 1;
@@ -149,8 +151,9 @@ static size_t excerpt_add_character(Excerpt *excerpt, Str text, size_t start) {
 
 static void append_excerpt(Buffer *out, Str text, Span line, Span place) {
     CLEANUP(arena_free) Arena *arena = arena_new();
-    Spans secrets = secrets_find(arena, text);
     Span window = window_in(text, line, place.start);
+    size_t searched = MIN(text.len, (size_t)window.end + SECRET_TAIL_BYTES);
+    Spans secrets = secrets_find(arena, str_slice(text, 0, searched));
     Excerpt excerpt = {.line = out, .place = place};
     Str lead = window.start > line.start ? STR("  ...") : STR("  ");
     excerpt_add(&excerpt, (Span){0}, lead, lead.len);

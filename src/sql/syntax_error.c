@@ -59,8 +59,6 @@ static void describe_character(Token token, Error *err) {
         error_hint(err, "It is a typographic quote. A string takes plain ones: 'text'.");
     else if (code > 0xFF00 && code < 0xFF5F)
         error_hint(err, "It is the full-width form of %c.", (char)(code - 0xFF00 + ' '));
-    else if (code == 0)
-        error_hint(err, "Save the file as UTF-8.");
 }
 
 static void describe_flaw(Token token, Error *err) {
@@ -96,6 +94,15 @@ static void append_token(Buffer *out, Arena *arena, Token token) {
         buffer_printf(out, "\"%s\"", str_excerpt(arena, token.text).data);
 }
 
+// Not those that stand for a name here, nor those that the grammar takes only to refuse them.
+static bool is_worth_listing(int kind, bool takes_name) {
+    static const int refused[] = {TK_IGNORE, TK_OVER,         TK_WITHIN,    TK_ILIKE,  TK_OVERWRITE,
+                                  TK_UNIQUE, TK_OTHER_OBJECT, TK_RECURSIVE, TK_LATERAL};
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        TRY(kind != refused[i]);
+    return !takes_name || !sql_grammarFallback(kind);
+}
+
 static StrList expected_tokens(Probe *here) {
     static const Keyword others[] = {
         {"a string", TK_STRING},   {"a number", TK_NUMBER},   {"\"=\"", TK_EQ},
@@ -112,7 +119,7 @@ static StrList expected_tokens(Probe *here) {
     if (takes_name)
         ARRAY_PUSH(here->arena, &list, STR("a name"));
     for (size_t i = 0; i < keyword_count && list.count <= MAX_LISTED; i++)
-        if (!(takes_name && sql_grammarFallback(keywords[i].kind)) && fits(here, keywords[i].kind))
+        if (is_worth_listing(keywords[i].kind, takes_name) && fits(here, keywords[i].kind))
             ARRAY_PUSH(here->arena, &list, str_from(keywords[i].text));
     for (size_t i = 0; i < COUNT_OF(others) && list.count <= MAX_LISTED; i++)
         if (fits(here, others[i].kind))
@@ -194,7 +201,7 @@ static void hint_repair(Probe *here, Probe *before, const Parse *stuck, Error *e
     if (hint_semicolon(here, token, err) ||
         (previous.starts_line && hint_semicolon(before, previous, err)) ||
         hint_reserved(here, token, next.kind, err) || hint_spelling(here, token, NO_TOKEN, err) ||
-        hint_spelling(before, previous, token.kind, err))
+        (previous.kind == TK_ID && hint_spelling(before, previous, token.kind, err)))
         return;
     if (is_text_like(token) && fits(here, TK_STRING) && !fits(here, TK_CASE))
         error_hint(err, "Write it in single quotes.");

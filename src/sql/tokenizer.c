@@ -24,10 +24,13 @@ static unsigned char byte_at(Str text, size_t at) {
     return at < text.len ? text.data[at] : '\0';
 }
 
-static bool has_at(Str text, size_t at, const char *word) {
-    for (; *word; word++, at++)
-        if (toupper(byte_at(text, at)) != *word)
+// `word` is in upper case.
+static inline bool has_at(Str text, size_t at, const char *word) {
+    for (; *word; word++, at++) {
+        int byte = byte_at(text, at);
+        if ((byte >= 'a' && byte <= 'z' ? byte - 'a' + 'A' : byte) != (unsigned char)*word)
             return false;
+    }
     return true;
 }
 
@@ -41,6 +44,9 @@ static size_t line_end(Str text, size_t at) {
 static size_t skip_blanks(Str text, size_t at) {
     while (at < text.len) {
         size_t next = at;
+        unsigned char first = text.data[at];
+        if (first > ' ' && first < 0x80 && first != '-' && first != '/')
+            break;
         if (has_at(text, at, "--") || has_at(text, at, "//")) {
             next = line_end(text, at);
         } else if (has_at(text, at, "/*") && byte_at(text, at + 2) != '+') {
@@ -93,7 +99,7 @@ static size_t quoted_end(Str text, size_t at, bool backslash_escapes) {
             break;
         if (backslash_escapes && text.data[at] == '\\')
             at++;
-        else if (text.data[at] == quote && byte_at(text, ++at) != quote)
+        else if (text.data[at] == quote && (char)byte_at(text, ++at) != quote)
             return at;
     }
     return 0;
@@ -117,7 +123,9 @@ static size_t scan_string(Str text, size_t start, size_t quote, Token *token) {
 // Where the quote of a string that starts here is, or SIZE_MAX.
 static size_t opening_quote(Str text, size_t at) {
     static const char *const openings[] = {"'", "X'", "U&'", "E'", "N'", "_UTF8'", "_UTF16'"};
-    for (size_t i = 0; i < COUNT_OF(openings); i++)
+    unsigned char first = text.data[at];
+    bool may_open = first == '\'' || first == '_' || isalpha(first);
+    for (size_t i = 0; may_open && i < COUNT_OF(openings); i++)
         if (has_at(text, at, openings[i]))
             return at + strlen(openings[i]) - 1;
     return SIZE_MAX;
@@ -149,7 +157,7 @@ static int word_kind(const Tokenizer *tokenizer, size_t start, size_t end) {
 
 static size_t scan_operator(Str text, size_t at, Token *token) {
     for (size_t i = 0; i < COUNT_OF(operators); i++) {
-        if (has_at(text, at, operators[i].text)) {
+        if (text.data[at] == operators[i].text[0] && has_at(text, at, operators[i].text)) {
             token->kind = operators[i].kind;
             return at + strlen(operators[i].text);
         }

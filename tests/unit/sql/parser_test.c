@@ -167,6 +167,9 @@ TEST(nesting_and_size_are_limited) {
     CHECK_CONTAINS(repeated("SELECT ", "CASE ", "1", " WHEN 1 THEN 1 WHEN 2 THEN 2 END", 40),
                    "terms");
     CHECK_STR(str_from(repeated("SELECT ", "'a'\n", "", "", 100)), "");
+    const char *megabyte = str_format(check_arena(), "'%1048576s',", "").data;
+    CHECK_CONTAINS(repeated("SELECT ", megabyte, "1", "", 17), "longer than 16 MB");
+    CHECK_CONTAINS(repeated("SELECT ", "1,", "1", "", 10000), "more than 10000 columns");
     CHECK_STR(str_from(repeated("SELECT ", "a OR ", "a", "", 5000)), "");
     CHECK_STR(str_from(repeated("", "SELECT 1 UNION ALL ", "SELECT 1", "", 2000)), "");
     CHECK_STR(str_from(repeated("SELECT ", "CASE WHEN a THEN 1 ELSE ", "1", " END", 250)), "");
