@@ -1,2 +1,3 @@
 unit_tests += files(
+  'expr_test.c',
 )
