@@ -5,14 +5,16 @@
 extern const Connector blackhole_connector;
 extern const Connector datagen_connector;
 extern const Connector filesystem_connector;
+extern const Connector hologres_connector;
 extern const Connector jdbc_connector;
 extern const Connector mysql_connector;
 extern const Connector mysql_cdc_connector;
 extern const Connector print_connector;
 
 const Connector *const connectors[] = {
-    &blackhole_connector, &datagen_connector,   &filesystem_connector, &jdbc_connector,
-    &mysql_connector,     &mysql_cdc_connector, &print_connector,      NULL,
+    &blackhole_connector, &datagen_connector, &filesystem_connector,
+    &hologres_connector,  &jdbc_connector,    &mysql_connector,
+    &mysql_cdc_connector, &print_connector,   NULL,
 };
 
 bool connector_find(const Setting *name, const Connector **out, Error *err) {

@@ -1,4 +1,4 @@
-// The state is a version byte, `last_applied`, and the sealed logs, with 8 bytes for each number.
+// The state is a version, `last_applied`, and the sealed logs, with 8 bytes for each number.
 #include "connectors/db/backlog.h"
 
 #include <dirent.h>
@@ -11,6 +11,7 @@
 
 #include "base/files.h"
 #include "base/values/number.h"
+#include "runtime/state_version.h"
 
 enum { STATE_VERSION = 1 };
 
@@ -53,10 +54,7 @@ const DbLog *db_backlog_sealed(const DbBacklog *backlog, size_t position) {
 }
 
 bool db_backlog_restore(DbBacklog *backlog, ByteReader *state, Error *err) {
-    uint64_t version;
-    TRY(byte_reader_le(state, 1, &version, err));
-    if (version != STATE_VERSION)
-        return FAIL(err, "the sink's state was written by a newer Millrace");
+    TRY(state_version_check(state, STATE_VERSION, err));
     TRY(byte_reader_le(state, 8, &backlog->last_applied, err));
     while (byte_reader_left(state) > 0) {
         DbLog log;
@@ -82,7 +80,7 @@ bool db_backlog_snapshot(DbBacklog *backlog, uint64_t epoch, Buffer *out, Error 
         TRY(seal(backlog, epoch, err));
     if (backlog->sealed.len == 0 && backlog->last_applied == 0)
         return true;
-    buffer_append_le(out, STATE_VERSION, 1);
+    buffer_append_varint(out, STATE_VERSION);
     buffer_append_le(out, backlog->last_applied, 8);
     const DbLog *log;
     for (size_t i = 0; (log = db_backlog_sealed(backlog, i)); i++) {

@@ -51,9 +51,8 @@ static bool uses_driver(const DbDeclaration *declared, const DbDriver *driver) {
     return declared->server && declared->server->driver == driver;
 }
 
-bool db_sink_config_new(const TableUse *table, const DbDeclaration *declared, DbSinkConfig **out,
-                        Error *err) {
-    DbSinkConfig *config = *out = ARENA_NEW(table->arena, DbSinkConfig);
+bool db_sink_config_init(const TableUse *table, const DbDeclaration *declared, DbSinkConfig *config,
+                         Error *err) {
     config->table = *declared;
     config->creates_table = uses_driver(declared, &db_sqlite_driver);
     config->retries.delay_step_ms = RETRY_STEP_MS;
@@ -86,7 +85,8 @@ SinkPlan db_plan_sink(const TableUse *table, DbSinkConfig *config) {
         .class = &db_sink_class,
         .config = config,
         .accepts = table->primary_key.count ? CHANGELOG_UPSERT : keyless,
-        .needs_old_keys = config->ignores_deletes != config->ignores_old_rows,
+        .needs_old_keys =
+            config->deletes_old_rows || config->ignores_deletes != config->ignores_old_rows,
         .parallelism = (size_t)config->parallelism,
         .identity = db_identity(table, &config->table),
     };

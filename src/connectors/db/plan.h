@@ -14,8 +14,8 @@ bool db_option_is_set(const TableUse *table, const char *key);
 MUST_USE bool db_option_refuse(const TableUse *table, const char *key, const char *why, Error *err);
 
 // Starts a config from db_sink_options. The connector then sets what is its own.
-MUST_USE bool db_sink_config_new(const TableUse *table, const DbDeclaration *declared,
-                                 DbSinkConfig **out, Error *err);
+MUST_USE bool db_sink_config_init(const TableUse *table, const DbDeclaration *declared,
+                                  DbSinkConfig *config, Error *err);
 SinkPlan db_plan_sink(const TableUse *table, DbSinkConfig *config);
 
 // With no cache, no retries and no limit.

@@ -9,6 +9,7 @@
 #include "connectors/db/statement.h"
 #include "connectors/db/table.h"
 #include "runtime/feed.h"
+#include "runtime/state_version.h"
 
 enum { STATE_VERSION = 1, FEED_BYTES = 8 << 20 };
 
@@ -27,12 +28,9 @@ typedef struct {
 
 static bool scan_restore(Operator *self, ByteReader *state, Error *err) {
     Scan *scan = (Scan *)self;
-    uint64_t version;
     uint64_t has_ended;
     Str unread;
-    TRY(byte_reader_le(state, 1, &version, err));
-    if (version != STATE_VERSION)
-        return FAIL(err, "the scan's state was written by a newer Millrace");
+    TRY(state_version_check(state, STATE_VERSION, err));
     TRY(byte_reader_le(state, 1, &has_ended, err) && byte_reader_sized(state, &unread, err));
     scan->has_ended = has_ended;
     buffer_append_str(&scan->unread, unread);
@@ -41,7 +39,7 @@ static bool scan_restore(Operator *self, ByteReader *state, Error *err) {
 
 static bool scan_snapshot(Operator *self, uint64_t epoch, Buffer *out, Error *err) {
     const Scan *scan = (Scan *)self;
-    buffer_append_le(out, STATE_VERSION, 1);
+    buffer_append_varint(out, STATE_VERSION);
     buffer_append_le(out, scan->has_ended, 1);
     buffer_append_sized(out, buffer_str(&scan->unread));
     return true;
@@ -193,7 +191,7 @@ static void scan_close(Operator *self) {
 }
 
 const OperatorClass db_scan_class = {
-    .name = "database scan",
+    .name = "DatabaseScan",
     .size = sizeof(Scan),
     .restore = scan_restore,
     .open = scan_open,

@@ -141,7 +141,9 @@ static bool is_followed_by_same_key(const Batch *batch, size_t row, const Column
 static bool is_dropped(const DbSinkConfig *config, const Batch *batch, size_t row) {
     RowKind kind = batch_kind(batch, row);
     if (kind == ROW_UPDATE_BEFORE)
-        return config->ignores_old_rows || is_followed_by_same_key(batch, row, &config->table.key);
+        return config->ignores_old_rows ||
+               (!config->deletes_old_rows &&
+                is_followed_by_same_key(batch, row, &config->table.key));
     return kind == ROW_DELETE && config->ignores_deletes;
 }
 
@@ -255,7 +257,7 @@ static void sink_close(Operator *self) {
 }
 
 const OperatorClass db_sink_class = {
-    .name = "database sink",
+    .name = "DatabaseSink",
     .size = sizeof(Sink),
     .restore = sink_restore,
     .open = sink_open,

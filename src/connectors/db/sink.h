@@ -22,7 +22,18 @@ typedef struct {
 
     bool ignores_deletes;  // Drops each -D.
     bool ignores_old_rows; // Drops each -U, so that a changed key leaves its old row.
+    bool deletes_old_rows; // A -U deletes, even if its +U has the same key.
+    bool writes_every_change;
+
     DbMerge merge;
+    bool resets_undeclared; // An upsert gives the columns that we do not write their defaults.
+    Str update_list;        // These two are as in DbWrite.
+    Str update_condition;
+
+    // What becomes of a NULL for a NOT NULL column: its default; failing that, '', 0 or the epoch.
+    bool null_takes_default;
+    bool null_takes_zero;
+    bool strips_nul; // From text.
 } DbSinkConfig;
 
 extern const OperatorClass db_sink_class;

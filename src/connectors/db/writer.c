@@ -1,6 +1,7 @@
 #include "connectors/db/writer.h"
 
 #include "base/hash_map.h"
+#include "connectors/db/rows.h"
 #include "connectors/db/table.h"
 #include "vector/packed_row.h"
 #include "vector/value_text.h"
@@ -38,6 +39,7 @@ bool db_writer_open(DbWriter *writer, Operator *owner, DbConnection *connection,
                   writer->rules.in_order ? "a second unique index" : "a key with a collation");
         return WITH_HINT(err, "Remove the option \"sink.parallelism\".");
     }
+    writer->rules.in_order |= key->count && config->writes_every_change;
     return true;
 }
 
@@ -56,10 +58,31 @@ static bool unpack_block(Str block, Batch *changes, Error *err) {
     return true;
 }
 
-// Whether an upsert leaves the value out, so that the stored one stays.
-static bool is_left_out(const Part *part, size_t column, size_t row) {
-    return part->writer->rules.merge == DB_MERGE_NON_NULL &&
-           vector_is_null(&part->changes->columns[column], row);
+static void strip_nul(Vector *vector, size_t rows) {
+    if (vector->type.id == TYPE_ARRAY)
+        strip_nul(&vector->children[0], vector->child_rows);
+    for (size_t row = 0; type_is_text(vector->type) && row < rows; row++) {
+        Str *text = &VALUES(vector, Str)[row];
+        if (text->len == 0 || !memchr(text->data, 0, text->len))
+            continue;
+        char *kept = arena_bytes(vector->arena, text->len);
+        size_t length = 0;
+        for (size_t i = 0; i < text->len; i++)
+            if (text->data[i])
+                kept[length++] = text->data[i];
+        *text = (Str){kept, length};
+    }
+}
+
+// Whether a NULL in this column is anything but a value to store.
+static bool is_null_special(const DbWriter *writer, size_t column) {
+    return writer->rules.merge == DB_MERGE_NON_NULL ||
+           (writer->config->null_takes_default && writer->target.columns.items[column]->not_null);
+}
+
+static bool has_special_null(const Part *part, size_t column, size_t row) {
+    return vector_is_null(&part->changes->columns[column], row) &&
+           is_null_special(part->writer, column);
 }
 
 static DbWrite new_write(const Part *part, DbAction action, Selection rows) {
@@ -67,25 +90,51 @@ static DbWrite new_write(const Part *part, DbAction action, Selection rows) {
     return (DbWrite){action, &writer->target, part->changes, rows, .key = writer->rules.key};
 }
 
-// The rows all leave out the same columns.
-static bool upsert_alike(DbConnection *connection, const Part *part, Selection rows, Error *err) {
-    CLEANUP(arena_free) Arena *arena = arena_new();
+static DbColumns columns_to_update(Arena *arena, const Part *part, size_t row) {
     const DbWriter *writer = part->writer;
+    const DbColumns *declared = &writer->target.columns;
+    DbColumns updated = {0};
+    if (writer->rules.merge == DB_MERGE_NOTHING)
+        return updated;
+    for (size_t i = 0; i < declared->count; i++) {
+        bool keeps_stored =
+            writer->rules.merge == DB_MERGE_NON_NULL && has_special_null(part, i, row);
+        if (!keeps_stored && !column_list_find(&writer->rules.key, i, NULL))
+            ARRAY_PUSH(arena, &updated, declared->items[i]);
+    }
+    const DbColumns *all = &writer->target.table->columns;
+    for (size_t i = 0; writer->config->resets_undeclared && i < all->count; i++)
+        if (!all->items[i]->generated && !db_columns_have(declared, all->items[i]))
+            ARRAY_PUSH(arena, &updated, all->items[i]);
+    return updated;
+}
+
+// The rows all have their special NULLs in the same columns, which the statement leaves out.
+static bool upsert_alike(DbConnection *connection, const Part *part, Selection rows, Error *err) {
+    const DbWriter *writer = part->writer;
+    CLEANUP(batch_free)
+    Batch *sent = db_batch_first_columns(part->changes, part->changes->column_count);
     DbAction action = writer->rules.key.count ? DB_UPSERT : DB_INSERT;
     DbWrite write = new_write(part, part->loads ? DB_LOAD : action, rows);
-    for (size_t i = 0; i < writer->target.columns.count; i++) {
-        if (is_left_out(part, i, selection_row(rows, 0)))
-            continue;
-        ARRAY_PUSH(arena, &write.columns, i);
-        if (writer->rules.merge != DB_MERGE_NOTHING && !column_list_find(&write.key, i, NULL))
-            ARRAY_PUSH(arena, &write.updated, writer->target.columns.items[i]);
+    write.batch = sent;
+    write.updated = columns_to_update(sent->arena, part, selection_row(rows, 0));
+    write.update_list = writer->config->update_list;
+    write.update_condition = writer->config->update_condition;
+    for (size_t i = 0; i < sent->column_count; i++) {
+        const DbColumn *column = writer->target.columns.items[i];
+        if (has_special_null(part, i, selection_row(rows, 0))) {
+            if (!writer->config->null_takes_zero || !column->not_null || column->has_default)
+                continue;
+            sent->columns[i] = vector_new(sent->arena, sent->columns[i].type, sent->rows);
+        }
+        ARRAY_PUSH(sent->arena, &write.columns, i);
     }
     return connection->driver->write(connection->session, &write, err);
 }
 
 typedef ARRAY(uint32_t) RowGroup;
 
-// Groups the rows by the columns that they leave out. Where order counts, a group is a run.
+// Groups the rows by where their special NULLs are. Where order counts, a group is a run.
 static bool upsert_grouped(DbConnection *connection, const Part *part, const DbRound *round,
                            Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
@@ -96,7 +145,7 @@ static bool upsert_grouped(DbConnection *connection, const Part *part, const DbR
         size_t row = selection_row(round->upserts, i);
         pattern.len = 0;
         for (size_t column = 0; column < part->changes->column_count; column++)
-            buffer_append_char(&pattern, is_left_out(part, column, row) ? '-' : '+');
+            buffer_append_char(&pattern, has_special_null(part, column, row) ? '-' : '+');
         Str key = buffer_str(&pattern);
         bool is_new;
         MapEntry *entry = hash_map_obtain(by_pattern, key, hash_bytes(key), 0, &is_new);
@@ -120,8 +169,9 @@ static bool write_round(DbConnection *connection, const Part *part, const DbRoun
         write.columns = write.key;
         TRY(connection->driver->write(connection->session, &write, err));
     }
-    if (part->writer->rules.merge == DB_MERGE_NON_NULL)
-        return upsert_grouped(connection, part, round, err);
+    for (size_t i = 0; i < part->changes->column_count; i++)
+        if (part->changes->columns[i].valid && is_null_special(part->writer, i))
+            return upsert_grouped(connection, part, round, err);
     return round->upserts.count == 0 || upsert_alike(connection, part, round->upserts, err);
 }
 
@@ -201,6 +251,8 @@ static bool write_block(DbWriter *writer, DbConnection *connection, Str block, b
     CLEANUP(batch_free)
     Batch *changes = batch_new(schema, block.len / (schema->count * GUESSED_VALUE_BYTES) + 1);
     TRY(unpack_block(block, changes, err));
+    for (size_t i = 0; writer->config->strips_nul && i < schema->count; i++)
+        strip_nul(&changes->columns[i], changes->rows);
     Part part = {writer, changes, 0, changes->rows, is_staged};
     if (should_load(writer, changes)) {
         part.loads = true;

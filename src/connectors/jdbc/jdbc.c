@@ -211,8 +211,8 @@ static bool plan_lookup(const TableUse *table, LookupPlan *out, Error *err) {
 
 static bool plan_sink(const TableUse *table, SinkPlan *out, Error *err) {
     DbDeclaration declared;
-    DbSinkConfig *config;
-    TRY(declare(table, &declared, err) && db_sink_config_new(table, &declared, &config, err));
+    DbSinkConfig *config = ARENA_NEW(table->arena, DbSinkConfig);
+    TRY(declare(table, &declared, err) && db_sink_config_init(table, &declared, config, err));
     TRY(options_read(table->arena, sink_options, &table->options, config, err));
     if (db_option_is_set(table, "sink.buffer-flush.max-rows"))
         config->max_rows = config->flush_rows;

@@ -178,9 +178,9 @@ static void set_flush_limits(const TableUse *table, const SinkOptions *options,
 
 static bool plan_sink(const TableUse *table, SinkPlan *out, Error *err) {
     DbDeclaration declared;
-    DbSinkConfig *config;
+    DbSinkConfig *config = ARENA_NEW(table->arena, DbSinkConfig);
     SinkOptions options = {0};
-    TRY(declare(table, &declared, err) && db_sink_config_new(table, &declared, &config, err));
+    TRY(declare(table, &declared, err) && db_sink_config_init(table, &declared, config, err));
     TRY(options_read(table->arena, sink_options, &table->options, &options, err));
     if (!options.ignores_delete)
         TRY(db_option_refuse(table, "sink.ignore-delete-mode",

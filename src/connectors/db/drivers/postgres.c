@@ -38,10 +38,10 @@ static bool contains_any(const char *text, const char *const *parts) {
     return false;
 }
 
-// A lost connection, a deadlock, a lack of resources, a lock timeout, a shutdown, or a standby
+// A lost connection, a deadlock, a lack of resources, a timeout, a shutdown, or a standby
 // that has yet to be promoted. Hologres gives no code of their own to the last few.
 static bool can_pass(const char *state, const char *message) {
-    static const char *const classes[] = {"08", "40", "53", "55P03", "57P", "25006"};
+    static const char *const classes[] = {"08", "40", "53", "55P03", "57", "25006"};
     for (size_t i = 0; i < COUNT_OF(classes); i++)
         if (str_starts_with(str_from(state), str_from(classes[i])))
             return true;

@@ -23,3 +23,4 @@ struct PostgresServer {
 extern const DbDriver db_postgres_driver;
 
 void postgres_server_finish(Arena *arena, PostgresServer *server); // Fills in `base`.
+void postgres_quote_text(Buffer *sql, Str text);

@@ -45,7 +45,6 @@ void postgres_result_free(PGresult **result);
 MUST_USE bool postgres_check(PostgresSession *session, const PGresult *result,
                              ExecStatusType wanted, Error *err);
 MUST_USE bool postgres_store_rows(const PGresult *result, DbRows *rows, Error *err);
-void postgres_quote_text(Buffer *sql, Str text);
 
 // postgres_catalog.c
 MUST_USE bool postgres_describe(DbSession *self, Arena *arena, Str namespace, Str name,

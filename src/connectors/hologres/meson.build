@@ -1,0 +1,6 @@
+dependencies += dependency('libcrypto')
+
+sources += files(
+  'hologres.c',
+  'server.c',
+)

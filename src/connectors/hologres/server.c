@@ -1,0 +1,191 @@
+#include "connectors/hologres/server.h"
+
+#include <inttypes.h>
+#include <openssl/hmac.h>
+#include <openssl/sha.h>
+
+#include "base/clock.h"
+#include "base/values/encoding.h"
+#include "connectors/db/drivers/postgres.h"
+#include "connectors/db/plan.h"
+#include "connectors/db/url.h"
+
+enum { DEFAULT_PORT = 80, CONNECT_TIMEOUT_MS = 60000, INSTANCE_ID_PARTS = 3 };
+
+typedef enum { SSL_DISABLE, SSL_REQUIRE, SSL_VERIFY_CA, SSL_VERIFY_FULL } SslMode;
+
+static const char *const ssl_modes[] = {"disable", "require", "verify-ca", "verify-full", NULL};
+
+typedef struct {
+    PostgresServer postgres;
+    HologresAccess access;
+    Str endpoint;
+    int64_t attempts;
+    int64_t timeout_s;
+    SslMode ssl_mode;
+    Str root_certificates;
+    bool uses_akv4;
+    Str region;
+} Server;
+
+const Option hologres_server_options[] = {
+    {.key = "endpoint",
+     FIELD(Server, endpoint),
+     .required = true,
+     .doc = "host[:port] of the instance. The port is 80 by default."},
+    {.key = "dbname", FIELD(Server, postgres.database), .required = true, .doc = "The database."},
+    {.key = "username",
+     FIELD(Server, postgres.username),
+     .required = true,
+     .doc = "An AccessKey ID, or BASIC$name for an account of the database."},
+    {.key = "password",
+     FIELD(Server, postgres.password),
+     .required = true,
+     .secret = true,
+     .doc = "The AccessKey secret, or that account's password."},
+    {.key = "connection.ssl.mode",
+     .type = OPTION_CHOICE,
+     .offset = offsetof(Server, ssl_mode),
+     .choices = ssl_modes,
+     .fallback = "disable",
+     .doc = "require encrypts, verify-ca also checks the certificate, verify-full also its host."},
+    {.key = "connection.ssl.root-cert.location",
+     FIELD(Server, root_certificates),
+     .doc = "A PEM file of trusted authorities, which the two verifying modes need."},
+    {.key = "connection.akv4.enabled",
+     FIELD(Server, uses_akv4),
+     .fallback = "false",
+     .doc = "Whether to log in with a key derived from the secret, the date and the region."},
+    {.key = "connection.akv4.region",
+     FIELD(Server, region),
+     .doc = "That region. By default it is read from the endpoint."},
+    {.key = "retry-count",
+     .old_key = "jdbcRetryCount",
+     FIELD(Server, attempts),
+     .fallback = "10",
+     .doc = "Attempts at a write or a query that fails for a cause that can pass."},
+    {.key = "jdbcRetrySleepInitMs",
+     FIELD(Server, access.retries.first_delay_ms),
+     .fallback = "1000",
+     .max = INT32_MAX,
+     .doc = "The wait before a write's first retry."},
+    {.key = "retry-sleep-step-ms",
+     .old_key = "jdbcRetrySleepStepMs",
+     FIELD(Server, access.retries.delay_step_ms),
+     .fallback = "5000",
+     .max = INT32_MAX,
+     .doc = "What each further retry adds to that wait."},
+    {.key = "statement-timeout-seconds",
+     FIELD(Server, timeout_s),
+     .fallback = "28800",
+     .max = INT32_MAX / 1000,
+     .doc = "The statement_timeout of the sessions; 0 is none."},
+    {.key = "connection.pool.size",
+     .old_key = "connectionSize",
+     FIELD(Server, access.pool_size),
+     .fallback = "3",
+     .min = 1,
+     .max = 128,
+     .doc = "The most connections of a lookup table. A sink has one for each writer."},
+    {.key = "connection.pool.name",
+     .old_key = "connectionPoolName",
+     .no_effect = true,
+     .doc = "Tables do not share connections."},
+    {.key = "connection.max-idle-ms",
+     .old_key = "jdbcConnectionMaxIdleMs",
+     .no_effect = true,
+     .doc = "A connection stays open until the server closes it."},
+    {.key = "connection.meta-cache-ttl-ms",
+     .old_key = "jdbcMetaCacheTTL",
+     .no_effect = true,
+     .doc = "A table's definition is read when the job starts."},
+    {.key = "meta-cache-ttl-ms", .no_effect = true, .doc = "The same."},
+    {.key = "jdbcMetaAutoRefreshFactor", .no_effect = true, .doc = "The same."},
+    {.key = "connection.fixed", .no_effect = true, .doc = "Connections are ordinary ones."},
+    {.key = "connection.direct", .no_effect = true, .doc = "Connections go to the endpoint."},
+    {.key = "sdkMode", .no_effect = true, .doc = "Rows travel by ordinary statements."},
+    {.key = "useRpcMode", .no_effect = true, .doc = "The same."},
+    {0},
+};
+
+Str hologres_akv4_password(Arena *arena, Str secret, Str region, CivilDate day) {
+    const Str messages[] = {str_format(arena, "%04d%02d%02d", day.year, day.month, day.day), region,
+                            STR("hologres"), STR("aliyun_v4_request")};
+    Str key = str_format(arena, "aliyun_v4%.*s", STR_ARG(secret));
+    for (size_t i = 0; i < COUNT_OF(messages); i++) {
+        char *digest = arena_bytes(arena, SHA256_DIGEST_LENGTH);
+        HMAC(EVP_sha256(), key.data, (int)key.len, (const unsigned char *)messages[i].data,
+             messages[i].len, (unsigned char *)digest, NULL);
+        key = (Str){digest, SHA256_DIGEST_LENGTH};
+    }
+    CLEANUP(buffer_free) Buffer encoded = {0};
+    base64_encode(&encoded, key);
+    return str_copy(arena, buffer_str(&encoded));
+}
+
+static Str derive_password(Arena *arena, const PostgresServer *postgres) {
+    CivilDate today = date_to_civil((int32_t)(clock_epoch_ms() / 1000 / SECONDS_PER_DAY));
+    return hologres_akv4_password(arena, postgres->password, ((const Server *)postgres)->region,
+                                  today);
+}
+
+bool hologres_region_of(Str host, Str *region) {
+    static const char *const networks[] = {"-internal", "-vpc-st", "-vpc"};
+    Str rest;
+    TRY(str_cut(host, STR(".hologres.aliyuncs.com"), region, &rest) && rest.len == 0);
+    for (size_t i = 0; i < INSTANCE_ID_PARTS; i++)
+        TRY(str_cut(*region, STR("-"), &rest, region));
+    for (size_t i = 0; i < COUNT_OF(networks); i++)
+        if (str_ends_with(*region, str_from(networks[i])))
+            region->len -= strlen(networks[i]);
+    return region->len > 0;
+}
+
+static bool use_akv4(const TableUse *table, Server *server, Error *err) {
+    PostgresServer *postgres = &server->postgres;
+    if (!server->uses_akv4 || str_starts_with(postgres->username, STR("BASIC$")))
+        return true;
+    if (!server->region.len && !hologres_region_of(postgres->host, &server->region))
+        return db_option_refuse(table, "connection.akv4.enabled",
+                                "needs \"connection.akv4.region\", as the endpoint names no region",
+                                err);
+    postgres->username = str_format(table->arena, "akv4$%s", postgres->username.data);
+    postgres->derive_password = derive_password;
+    return true;
+}
+
+static bool use_ssl(const TableUse *table, Server *server, Error *err) {
+    Settings *parameters = &server->postgres.parameters;
+    settings_put(table->arena, parameters,
+                 (Setting){STR("sslmode"), str_from(ssl_modes[server->ssl_mode])});
+    if (server->ssl_mode < SSL_VERIFY_CA)
+        return true;
+    if (!server->root_certificates.len)
+        return db_option_refuse(table, "connection.ssl.mode",
+                                "needs \"connection.ssl.root-cert.location\" to verify", err);
+    settings_put(table->arena, parameters,
+                 (Setting){STR("sslrootcert"), server->root_certificates});
+    return true;
+}
+
+bool hologres_access_read(const TableUse *table, int64_t timeout_ms, HologresAccess *out,
+                          Error *err) {
+    Arena *arena = table->arena;
+    Server *server = ARENA_NEW(arena, Server);
+    PostgresServer *postgres = &server->postgres;
+    *postgres = (PostgresServer){.port = DEFAULT_PORT, .connect_timeout_ms = CONNECT_TIMEOUT_MS};
+    TRY(options_read(arena, hologres_server_options, &table->options, server, err));
+    TRY(use_ssl(table, server, err));
+    *out = server->access;
+    out->retries.max_retries = MAX(server->attempts - 1, 0);
+    if (settings_find(&table->options, STR("endpoint"))->unresolved)
+        return true;
+    if (!db_address_parse(arena, str_trim(server->endpoint), &postgres->host, &postgres->port))
+        return db_option_refuse(table, "endpoint", "must be host or host:port", err);
+    TRY(use_akv4(table, server, err));
+    Str timeout = str_format(arena, "%" PRId64, timeout_ms ? timeout_ms : server->timeout_s * 1000);
+    settings_put(arena, &postgres->variables, (Setting){STR("statement_timeout"), timeout});
+    postgres_server_finish(arena, postgres);
+    out->server = &postgres->base;
+    return true;
+}

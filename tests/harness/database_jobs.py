@@ -1,0 +1,81 @@
+"""What the scenarios of the database connectors share."""
+import socket
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from scenario_database import Database, Options, table_ddl
+from scenario_process import Outcome
+from scenario_servers import HOST
+from scenario_world import World
+
+
+def run(w: World, *statements: str, status: int = 0, flags: tuple[str, ...] = ()) -> Outcome:
+    """Runs a bounded job with no checkpoint folder."""
+    return w.sql("".join(f"{sql};\n" for sql in statements), *flags, status=status)
+
+
+def printed(outcome: Outcome) -> list[str]:
+    """The rows of a query that only inserts, as lines of CSV."""
+    return [line.removeprefix("+I,") for line in outcome.out.splitlines()[1:]]
+
+
+def numbers(count: int, rate: int = 10**9) -> str:
+    """The DDL of `numbers`, whose column `n` counts from 1."""
+    return table_ddl("numbers", "n INT", {"connector": "datagen", "fields.n.kind": "sequence", "fields.n.start": 1,
+                                          "fields.n.end": count, "rows-per-second": rate})
+
+
+def lookup(probes: str, on: str, select: str = "p.k, d.v") -> str:
+    """Statements that join these VALUES, as column `p.k`, to the table `dim`."""
+    return (f"CREATE VIEW p AS SELECT k, PROCTIME() AS pt FROM (VALUES {probes}) AS t (k);\n"
+            f"SELECT {select} FROM p JOIN dim FOR SYSTEM_TIME AS OF p.pt AS d ON {on}")
+
+
+def every_database(w: World) -> list[Database]:
+    return [w.mysql, w.postgres, w.sqlite]
+
+
+class Relay:
+    """Passes connections on to a port of this machine. `allow` sees what the client sends, and can cut it off:
+    "drop" before the server gets it, or "mute" after."""
+
+    def __init__(self, port: int, allow: Callable[[bytes], str] = lambda _: "pass") -> None:
+        self.allow = allow
+        self._target = port
+        self._listener = socket.create_server((HOST, 0))
+        self.port: int = self._listener.getsockname()[1]
+
+    def __enter__(self) -> "Relay":
+        threading.Thread(target=self._accept, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+
+    def _accept(self) -> None:
+        with suppress(OSError):
+            while True:
+                threading.Thread(target=self._serve, args=(self._listener.accept()[0],), daemon=True).start()
+
+    def _serve(self, client: socket.socket) -> None:
+        muted = threading.Event()
+
+        def answer() -> None:
+            with suppress(OSError):
+                while (data := server.recv(65536)) and not muted.is_set():
+                    client.sendall(data)
+                client.shutdown(socket.SHUT_RDWR)
+
+        with client, socket.create_connection((HOST, self._target)) as server, suppress(OSError):
+            for end in (client, server):
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            answers = threading.Thread(target=answer, daemon=True)
+            answers.start()
+            while (data := client.recv(65536)) and (verdict := self.allow(data)) != "drop":
+                if verdict == "mute":
+                    muted.set()
+                server.sendall(data)
+            server.shutdown(socket.SHUT_RDWR)
+            answers.join()

@@ -1,0 +1,137 @@
+"""Exactly-once delivery: wherever a job dies, each row arrives once, and a source transaction arrives whole."""
+import itertools
+import os
+import random
+import shutil
+import signal
+
+from database_jobs import Relay, every_database, numbers, run
+from scenario_servers import HOST
+from scenario_world import APPEND_ONLY, COPY, EXACTLY_ONCE, World, also_on_mysql, items
+
+OPTIONS = {**EXACTLY_ONCE, "sink.create-table": "true"}
+BOTH = "EXECUTE STATEMENT SET BEGIN INSERT INTO a SELECT * FROM {}; INSERT INTO b SELECT * FROM {}; END"
+COUNTS = "SELECT (SELECT COUNT(*) FROM a), (SELECT COUNT(*) FROM b)"
+
+
+def two_tables(w: World, relay: Relay) -> None:
+    w.postgres.run("DROP TABLE IF EXISTS a, b; CREATE TABLE a (n INT); CREATE TABLE b (n INT)")
+    url = {"url": f"jdbc:postgresql://{HOST}:{relay.port}/mart?sslmode=disable"}
+    sinks = [w.postgres.declare("n INT", {**OPTIONS, **url}, name, name) for name in "ab"]
+    w.write("job.sql", ";\n".join([numbers(5), *sinks, BOTH.format("numbers", "numbers")]))
+
+
+def scenario_a_crash_at_each_step_of_a_commit(w: World) -> None:
+    """The job is killed before the server gets its Nth statement since the log was sealed, or just after."""
+    with Relay(w.postgres_server.port) as relay:
+        for step in itertools.count():
+            two_tables(w, relay)
+            command = ("run", "--checkpoint-dir", f"run{step}", "job.sql")
+            statements = itertools.count()
+
+            def crash(data: bytes, step=step, statements=statements) -> str:
+                if not list(w.folder.glob(f"run{step}/*/*.log")) or next(statements) != step // 2:
+                    return "pass"
+                os.kill(process.pid, signal.SIGKILL)
+                return "mute" if step % 2 else "drop"
+
+            relay.allow = crash
+            process = w.spawn(*command)
+            status = process.wait().status
+            relay.allow = lambda _: "pass"
+            assert w.postgres.rows(COUNTS) in ([(0, 0)], [(5, 5)])
+            w.millrace(*command)
+            assert w.postgres.rows(COUNTS) == [(5, 5)], step
+            if status == 0:
+                break
+    assert step >= 20
+
+
+def scenario_a_commit_whose_answer_is_lost_is_not_repeated(w: World) -> None:
+    commits = itertools.count()
+
+    def lose_answer(data: bytes) -> str:
+        is_first = b"COMMIT" in data and list(w.folder.glob("state/*/*.log")) and next(commits) == 0
+        return "mute" if is_first else "pass"
+
+    with Relay(w.postgres_server.port, lose_answer) as relay:
+        two_tables(w, relay)
+        assert "trying again" in w.millrace("run", "--checkpoint-dir", "state", "job.sql").err
+    assert w.postgres.rows(COUNTS) == [(5, 5)]
+
+
+def transfer_under_kills(w: World, target, kills: int) -> None:
+    for table in "ab":
+        w.source.create_items(10, table=table)
+        target.create_items(table=table)
+    sources = [w.cdc(table=table).replace("TABLE src", f"TABLE from_{table}") for table in "ab"]
+    sinks = [target.declare(options=OPTIONS, table=table, name=table) for table in "ab"]
+    job = w.start("SET 'execution.checkpointing.interval' = '10ms'", *sources, *sinks, BOTH.format("from_a", "from_b"))
+    for table in "ab":
+        w.expect_copy(target, f"SELECT * FROM {table}")
+    writer, reader, dice, totals = w.source.session(), target.session(), random.Random(5), set()
+
+    def transfer() -> None:
+        writer.run(f"""BEGIN; UPDATE a SET qty = qty - 1 WHERE id = {dice.randint(1, 10)};
+                       UPDATE b SET qty = qty + 1 WHERE id = {dice.randint(1, 10)}; COMMIT""")
+
+    total = "SELECT (SELECT SUM(qty) FROM a) + (SELECT SUM(qty) FROM b)"
+    with w.repeating(lambda: totals.update(reader.rows(total)), 0.005), w.repeating(transfer, 0.005):
+        for _ in range(kills):
+            job.streaming()
+            w.sleep(dice.random() * 0.03)
+            job.kill().restart()
+    assert totals == {(110,)}
+    for table in "ab":
+        w.expect_copy(target, f"SELECT * FROM {table}")
+
+
+def scenario_bank_transfers_to_postgres(w: World) -> None:
+    transfer_under_kills(w, w.postgres, 100)
+
+
+@also_on_mysql
+def scenario_bank_transfers_to_mysql(w: World) -> None:
+    transfer_under_kills(w, w.mysql, 5)
+
+
+def scenario_bank_transfers_to_sqlite(w: World) -> None:
+    transfer_under_kills(w, w.sqlite, 5)
+
+
+def scenario_a_copy_of_the_job_fences_the_first_off(w: World) -> None:
+    w.source.create_items(3)
+    job = w.start(w.cdc(options=APPEND_ONLY), w.postgres.declare(items(key=None), OPTIONS), COPY).streaming()
+    w.wait("no row arrived", w.postgres.query())
+    job.stop()
+    shutil.copytree(f"{job.script}.checkpoints", w.folder / "copy")
+    job.restart().streaming()
+    second = w.spawn("run", "--checkpoint-dir", "copy", job.script)
+    w.wait("the copy did not start", lambda: second.says("streaming from"))
+    w.source.add_items([4])
+    job.exits(1, saying="fenced off")
+    w.expect_copy(w.postgres)
+    # The first job's checkpoint is now stale. It must neither write nor disturb the copy.
+    job.restart().exits(1, saying="disagree about what has been committed")
+    w.source.add_items([5])
+    w.expect_copy(w.postgres)
+
+
+def scenario_a_refused_row_holds_back_its_whole_epoch(w: World) -> None:
+    for database in every_database(w):
+        database.run("CREATE TABLE t (n INT CHECK (n <> 400))")
+        w.sqlite.run("CREATE TABLE IF NOT EXISTS source (n INT); DELETE FROM source")
+        w.sqlite.insert("source", [(n,) for n in range(500)])
+        job = w.start(w.sqlite.declare("n INT", table="source", name="src"), database.declare("n INT", OPTIONS, "t"), COPY)
+        job.exits(1, saying="n = 400")
+        assert database.rows("SELECT COUNT(*) FROM t") == [(0,)]
+        database.run("DROP TABLE t")
+        job.restart().exits(0)
+        assert database.rows("SELECT COUNT(*) FROM t") == [(500,)]
+
+
+def scenario_it_needs_a_folder_and_transactions(w: World) -> None:
+    w.mysql.run("CREATE TABLE t (n INT) ENGINE = MyISAM")
+    job = (w.mysql.declare("n INT", EXACTLY_ONCE, "t", connector="mysql"), "INSERT INTO dst VALUES (1)")
+    assert "--checkpoint-dir" in run(w, *job, status=1).err
+    w.start(*job).exits(1, saying="needs transactions")

@@ -1,0 +1,171 @@
+"""The hologres connector, on PostgreSQL, whose protocol Hologres speaks."""
+import base64
+import hmac
+import shutil
+import subprocess
+from datetime import UTC, datetime
+
+from database_jobs import Relay, lookup, numbers, printed, run
+from scenario_database import table_ddl
+from scenario_servers import HOST, PASSWORD
+from scenario_world import COPY, World, items, keyed
+
+COLUMNS = keyed("id INT, a INT, b STRING")
+NO_A, NO_B = "CAST(NULL AS INT)", "CAST(NULL AS STRING)"
+
+
+def declare(w: World, options, columns: str = COLUMNS, name: str = "dst", table: str = "t") -> str:
+    access = {"connector": "hologres", "endpoint": f"{HOST}:{w.postgres_server.port}", "dbname": "mart",
+              "username": "writer", "password": PASSWORD, "tablename": table}
+    return table_ddl(name, columns, {**access, **options})
+
+
+def scenario_what_a_write_does_to_a_stored_row(w: World) -> None:
+    check = {"check-and-put.column": "a"}
+    for options, wanted in [
+        ({}, (3, None, "theirs")),
+        ({"mutatetype": "insertorignore"}, (5, "old", "theirs")),
+        ({"property-version": 0}, (5, "old", "theirs")),
+        ({"sink.on-conflict-action": "INSERT_OR_REPLACE"}, (3, None, "default")),
+        ({"ignoreNullWhenUpdate": "true"}, (3, "new", "theirs")),
+        ({"sink.insert.conflict-update-set": "a = old.a + excluded.a"}, (15, "old", "theirs")),
+        ({"sink.insert.conflict-where": "excluded.b IS NOT NULL"}, (7, "new", "theirs")),
+        (check, (7, "new", "theirs")),
+        ({**check, "sink.check-and-put.operator": "EQUAL"}, (5, "old", "theirs")),
+    ]:
+        w.postgres.run("""DROP TABLE IF EXISTS t; CREATE TABLE t (id INT PRIMARY KEY, a INT, b TEXT, c TEXT DEFAULT 'default');
+                          INSERT INTO t VALUES (1, 5, 'old', 'theirs')""")
+        run(w, declare(w, options), f"INSERT INTO dst VALUES (1, 7, 'new'), (1, 3, {NO_B})")
+        assert w.postgres.rows("SELECT a, b, c FROM t") == [wanted], options
+    w.postgres.run("UPDATE t SET a = NULL")
+    run(w, declare(w, {**check, "check-and-put.null-as": "4"}), "INSERT INTO dst VALUES (1, 5, 'high'), (1, 4, 'low')")
+    assert w.postgres.rows("SELECT b FROM t") == [("high",)]
+
+
+def scenario_nulls_and_nul_characters(w: World) -> None:
+    w.postgres.run("CREATE SCHEMA s; CREATE TABLE s.t (id INT PRIMARY KEY, a INT NOT NULL DEFAULT 9, b TEXT NOT NULL)")
+    insert = f"INSERT INTO dst VALUES (1, {NO_A}, CONCAT('x', CHR(0), 'y')), (2, 2, {NO_B})"
+    strip = {"remove-u0000-in-text.enabled": "true"}
+    assert "0x00" in run(w, declare(w, {}, table="s.t"), insert, status=1).err
+    strict = {**strip, "jdbcEnableDefaultForNotNullColumn": "false"}
+    assert "not-null" in run(w, declare(w, strict, table="s.t"), insert, status=1).err
+    run(w, declare(w, strip, table="s.t"), insert)
+    w.expect(w.postgres.query("SELECT * FROM s.t"), [(1, 9, "xy"), (2, 2, "")])
+
+
+def scenario_delete_strategies(w: World) -> None:
+    cases = {"standard": ({}, [(2, "theirs")]), "by_key": ({"sink.delete-strategy": "DELETE_ROW_ON_PK"}, [(2, None)]),
+             "ignoring": ({"ignoredelete": "true"}, [(1, "theirs"), (2, "theirs")])}
+    w.source.create_items(2)
+    for name in cases:
+        w.postgres.create_items(2, table=name)
+        w.postgres.run(f"ALTER TABLE {name} ADD theirs TEXT; UPDATE {name} SET theirs = 'theirs'")
+    sinks = [declare(w, options, items(), name, name) for name, (options, _) in cases.items()]
+    inserts = "".join(f"INSERT INTO {name} SELECT * FROM src; " for name in cases)
+    w.start(w.cdc(), *sinks, f"EXECUTE STATEMENT SET BEGIN {inserts}END").streaming()
+    w.source.run("BEGIN; DELETE FROM items WHERE id = 1; UPDATE items SET qty = 9; COMMIT")
+    for name, (_, wanted) in cases.items():
+        w.wait("the update did not arrive", w.postgres.query(f"SELECT 1 FROM {name} WHERE qty = 9"))
+        w.expect(w.postgres.query(f"SELECT id, theirs FROM {name}"), wanted)
+
+
+def scenario_batching(w: World) -> None:
+    """Forty changes to four keys, with a trigger that notes each write and its transaction."""
+    w.postgres.run("""
+        CREATE TABLE t (id INT PRIMARY KEY, a INT, b TEXT); CREATE TABLE writes (xid BIGINT DEFAULT txid_current());
+        CREATE FUNCTION note() RETURNS TRIGGER LANGUAGE plpgsql AS 'BEGIN INSERT INTO writes DEFAULT VALUES; RETURN NULL; END';
+        CREATE TRIGGER note AFTER INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION note()""")
+    rows = ", ".join(f"({n % 4}, {n}, 'x')" for n in range(40))
+    for options, wanted in [({}, (4, 1)), ({"deduplication.enabled": "false"}, (40, 1)),
+                            ({"jdbcWriteBatchSize": 10}, (16, 4)), ({"jdbcWriteBatchByteSize": 1}, (40, 40))]:
+        w.postgres.run("TRUNCATE writes")
+        run(w, declare(w, options), f"INSERT INTO dst VALUES {rows}")
+        assert w.postgres.rows("SELECT COUNT(*), COUNT(DISTINCT xid) FROM writes") == [wanted], options
+
+
+def scenario_a_lone_row_is_not_kept_waiting(w: World) -> None:
+    w.source.create_items()
+    w.postgres.create_items()
+    source = w.cdc(options={"scan.startup.mode": "latest-offset"})
+    for key, options in enumerate([{"jdbcWriteFlushInterval": 0, "aggressive.enabled": "true"}, {"jdbcWriteFlushInterval": 20}]):
+        job = w.start("SET 'execution.checkpointing.interval' = '1h'", source, declare(w, options, items(), table="items"), COPY)
+        job.streaming()
+        w.source.add_items([key])
+        began = datetime.now(UTC)
+        w.expect_copy(w.postgres)
+        assert (datetime.now(UTC) - began).seconds < 9  # By default it waits for ten.
+        job.stop()
+
+
+def scenario_rows_find_their_partition(w: World) -> None:
+    w.postgres.run("""CREATE TABLE t (id INT, a INT, b TEXT, PRIMARY KEY (id, a)) PARTITION BY LIST (a);
+                      CREATE TABLE odd PARTITION OF t FOR VALUES IN (1); CREATE TABLE even PARTITION OF t FOR VALUES IN (0)""")
+    sink = declare(w, {}, keyed("id INT, a INT, b STRING", "id, a"))
+    run(w, numbers(600), sink, "INSERT INTO dst SELECT n, MOD(n, 2), 'x' FROM numbers")
+    assert w.postgres.rows("SELECT COUNT(*) FROM odd") == [(300,)]
+    assert "no partition" in run(w, sink, "INSERT INTO dst VALUES (1, 2, 'x')", status=1).err
+
+
+def scenario_lookups_timeouts_and_retries(w: World) -> None:
+    w.postgres.run("CREATE TABLE t (k INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 7)")
+    columns, query = keyed("k INT, v INT", "k"), lookup("(1), (2)", "p.k = d.k")
+    for cache in ("None", "LRU", "ALL"):
+        assert printed(run(w, declare(w, {"cache": cache}, columns, "dim"), query)) == ["1,7"]
+    w.postgres.session().run("BEGIN; LOCK TABLE t")
+    sent = bytearray()
+    with Relay(w.postgres_server.port, lambda data: sent.extend(data) or "pass") as relay:
+        relayed = {"endpoint": f"{HOST}:{relay.port}"}
+        table = declare(w, {**relayed, "jdbcReadTimeoutMs": 300, "jdbcReadRetryCount": 2}, columns, "dim")
+        assert "statement timeout" in run(w, table, query, status=1).err
+        assert sent.count(b"p.n FROM") == 2
+        table = declare(w, {**relayed, "statement-timeout-seconds": 1, "jdbcRetryCount": 1}, columns)
+        assert "statement timeout" in run(w, table, "INSERT INTO dst VALUES (1, 1)", status=1).err
+        assert sent.count(b"INSERT INTO") == 1
+
+
+def scenario_akv4_logs_in_with_the_derived_key(w: World) -> None:
+    key = b"aliyun_v4secret"
+    for message in (datetime.now(UTC).strftime("%Y%m%d"), "cn-beijing", "hologres", "aliyun_v4_request"):
+        key = hmac.digest(key, message.encode(), "sha256")
+    w.postgres.run("CREATE TABLE t (id INT PRIMARY KEY, a INT, b TEXT)")
+    w.postgres_server.admin('DROP ROLE IF EXISTS "akv4$id"',
+                            f"""CREATE ROLE "akv4$id" LOGIN IN ROLE writer PASSWORD '{base64.b64encode(key).decode()}'""")
+    login = {"username": "id", "password": "secret", "connection.akv4.enabled": "true"}
+    assert "connection.akv4.region" in run(w, declare(w, login), "INSERT INTO dst VALUES (1, 1, '')", status=2).err
+    run(w, declare(w, {**login, "connection.akv4.region": "cn-beijing"}), "INSERT INTO dst VALUES (1, 1, '')")
+    assert w.postgres.rows("SELECT id FROM t") == [(1,)]
+
+
+def scenario_ssl_modes(w: World) -> None:
+    """The server's certificate is its own authority, and names another host."""
+    server = w.postgres_server
+    w.postgres.run("""CREATE TABLE t (id INT PRIMARY KEY, a INT, b TEXT)""")
+    for name in ("server", "stranger"):
+        subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes",
+                        "-subj", "/CN=elsewhere", "-keyout", f"{name}.key", "-out", f"{name}.crt"],
+                       cwd=w.folder, check=True, capture_output=True)
+    data = server.folder / "data"
+    for name in ("server.key", "server.crt"):
+        shutil.chown(shutil.copy(w.folder / name, data), data.owner())
+
+    def attempt(mode: str, authority: str | None, status: int) -> str:
+        options = {"connection.ssl.mode": mode, "connection.ssl.root-cert.location": authority}
+        return run(w, declare(w, options), "INSERT INTO dst VALUES (1, 1, '')", status=status).err
+
+    assert "does not support SSL" in attempt("require", None, 1)
+    assert "root-cert.location" in attempt("verify-ca", None, 2)
+    server.admin("ALTER SYSTEM SET ssl = on", "SELECT pg_reload_conf()")
+    try:
+        w.wait("the server did not take up TLS", lambda: w.postgres.rows("SHOW ssl") == [("on",)])
+        attempt("require", None, 0)
+        attempt("verify-ca", "server.crt", 0)
+        assert "certificate verify failed" in attempt("verify-ca", "stranger.crt", 1)
+        assert "does not match host name" in attempt("verify-full", "server.crt", 1)
+    finally:
+        server.admin("ALTER SYSTEM RESET ssl", "SELECT pg_reload_conf()")
+
+
+def scenario_what_is_not_built_is_refused(w: World) -> None:
+    for key, value in [("createparttable", "true"), ("sink.partial-insert.enabled", "true"),
+                       ("sink.delete-strategy", "NON_PK_FIELD_TO_NULL")]:
+        assert "not supported" in run(w, declare(w, {key: value}), "INSERT INTO dst VALUES (1, 1, '')", status=2).err
