@@ -46,18 +46,17 @@ static bool refuse_syntax(Decoder *decoder, const JsonScanner *scanner) {
 static bool finish_line(Decoder *decoder, const char *at, size_t *position) {
     while (*at == ' ' || *at == '\t' || *at == ',')
         at++;
+    if (*at != '\n' && *at != '\r') {
+        decoder_fail(decoder, at, "a JSON value is followed by %s",
+                     str_excerpt(decoder->scratch, (Str){at, strcspn(at, "\r\n")}).data);
+        decoder_hint(decoder, "Put each value on a line of its own.");
+        TRY(decoder->codec->ignore_errors);
+        // Flink keeps the value, and drops the rest of the line.
+        decoder->out->skipped_records++;
+        at = rawmemchr(at, '\n');
+    }
     *position = (size_t)(at - decoder->text) + 1 + (at[0] == '\r' && at[1] == '\n');
-    if (*at == '\n' || *at == '\r')
-        return true;
-    --*position;
-    decoder_fail(decoder, at, "a JSON value is followed by %s",
-                 str_excerpt(decoder->scratch, (Str){at, strcspn(at, "\r\n")}).data);
-    decoder_hint(decoder, "Put each value on a line of its own.");
-    // Flink keeps the value and drops the rest of the line.
-    *position =
-        (size_t)((const char *)rawmemchr(at, '\n') - decoder->text) + decoder->codec->ignore_errors;
-    decoder->out->skipped_records++;
-    return decoder->codec->ignore_errors;
+    return true;
 }
 
 // A value that is laid out over several lines, as people and pretty-printers do.

@@ -5,20 +5,25 @@
 #include "formats/json.h"
 #include "formats/scalar_writer.h"
 
+// `type` is the table's, since a vector's may name the fields of a ROW otherwise.
+static bool write_value(const JsonCodec *json, Buffer *out, const Type *type, const Vector *vector,
+                        size_t row, Error *err);
+
 static void write_comma(Buffer *out, bool *first) {
     if (!*first)
         buffer_append_char(out, ',');
     *first = false;
 }
 
-static bool write_array(const JsonCodec *json, Buffer *out, const Vector *array, size_t row,
-                        Error *err) {
+static bool write_array(const JsonCodec *json, Buffer *out, const Type *type, const Vector *array,
+                        size_t row, Error *err) {
     ListSlice slice = VALUES(array, ListSlice)[row];
     bool first = true;
     buffer_append_char(out, '[');
     for (size_t i = 0; i < slice.length; i++) {
         write_comma(out, &first);
-        TRY(json_write_value(json, out, &array->children[0], slice.offset + i, err));
+        TRY(write_value(json, out, &type->fields[0].type, &array->children[0], slice.offset + i,
+                        err));
     }
     buffer_append_char(out, ']');
     return true;
@@ -40,8 +45,8 @@ static bool write_map_key(const JsonCodec *json, Buffer *out, const Vector *keys
     return true;
 }
 
-static bool write_map(const JsonCodec *json, Buffer *out, const Vector *map, size_t row,
-                      Error *err) {
+static bool write_map(const JsonCodec *json, Buffer *out, const Type *type, const Vector *map,
+                      size_t row, Error *err) {
     ListSlice slice = VALUES(map, ListSlice)[row];
     bool first = true;
     buffer_append_char(out, '{');
@@ -50,23 +55,23 @@ static bool write_map(const JsonCodec *json, Buffer *out, const Vector *map, siz
             continue;
         write_comma(out, &first);
         TRY(write_map_key(json, out, &map->children[0], entry, err));
-        TRY(json_write_value(json, out, &map->children[1], entry, err));
+        TRY(write_value(json, out, &type->fields[1].type, &map->children[1], entry, err));
     }
     buffer_append_char(out, '}');
     return true;
 }
 
-static bool write_row(const JsonCodec *json, Buffer *out, const Vector *vector, size_t row,
-                      Error *err) {
+static bool write_row(const JsonCodec *json, Buffer *out, const Type *type, const Vector *vector,
+                      size_t row, Error *err) {
     bool first = true;
     buffer_append_char(out, '{');
     for (size_t i = 0; i < vector->type.field_count; i++) {
         if (json->omit_nulls && vector_is_null(&vector->children[i], row))
             continue;
         write_comma(out, &first);
-        json_append_quoted(out, vector->type.fields[i].name);
+        json_append_quoted(out, type->fields[i].name);
         buffer_append_char(out, ':');
-        TRY(json_write_value(json, out, &vector->children[i], row, err));
+        TRY(write_value(json, out, &type->fields[i].type, &vector->children[i], row, err));
     }
     buffer_append_char(out, '}');
     return true;
@@ -90,19 +95,19 @@ static bool is_bare(const Vector *vector, size_t row) {
     }
 }
 
-bool json_write_value(const JsonCodec *json, Buffer *out, const Vector *vector, size_t row,
-                      Error *err) {
+static bool write_value(const JsonCodec *json, Buffer *out, const Type *type, const Vector *vector,
+                        size_t row, Error *err) {
     TypeId id = vector->type.id;
     if (vector_is_null(vector, row)) {
         buffer_append_str(out, STR("null"));
     } else if (id == TYPE_VARCHAR || id == TYPE_CHAR) {
         json_append_quoted(out, VALUES(vector, Str)[row]);
     } else if (id == TYPE_ARRAY) {
-        return write_array(json, out, vector, row, err);
+        return write_array(json, out, type, vector, row, err);
     } else if (id == TYPE_MAP) {
-        return write_map(json, out, vector, row, err);
+        return write_map(json, out, type, vector, row, err);
     } else if (id == TYPE_ROW) {
-        return write_row(json, out, vector, row, err);
+        return write_row(json, out, type, vector, row, err);
     } else if (is_bare(vector, row)) {
         scalar_write(out, &json->base, vector, row);
     } else {
@@ -111,6 +116,11 @@ bool json_write_value(const JsonCodec *json, Buffer *out, const Vector *vector, 
         buffer_append_char(out, '"');
     }
     return true;
+}
+
+bool json_write_value(const JsonCodec *json, Buffer *out, const Vector *vector, size_t row,
+                      Error *err) {
+    return write_value(json, out, &vector->type, vector, row, err);
 }
 
 bool json_encode(const Codec *codec, const Batch *batch, size_t row, Buffer *out, Error *err) {
@@ -122,7 +132,7 @@ bool json_encode(const Codec *codec, const Batch *batch, size_t row, Buffer *out
             continue;
         write_comma(out, &first);
         buffer_append_str(out, json->keys[i]);
-        if (!json_write_value(json, out, &batch->columns[i], row, err))
+        if (!write_value(json, out, &codec->schema.items[i].type, &batch->columns[i], row, err))
             return WITH_CONTEXT(err, "column \"%.*s\"", STR_ARG(codec->schema.items[i].name));
     }
     buffer_append_char(out, '}');

@@ -1,2 +1,4 @@
 unit_tests += files(
+  'decode_test.c',
+  'marks_test.c',
 )
