@@ -30,8 +30,8 @@ size_t grammar_size(void) {
 
 // These words are names wherever they cannot be keywords, so a word that may follow an optional
 // alias must not be among them. Nor may an empty rule stand before one where a name fits too, since
-// lemon tries the fallback before a default reduction. keywords.c frees some more words by the token
-// that comes next.
+// lemon tries the fallback before a default reduction. keywords.c frees some more words by the
+// token that comes next.
 %fallback ID
     ABSENT ADD ALTER ANALYZE APPLY ARRAY ASYMMETRIC BEGIN CALL CASCADE CAST CATALOG CATALOGS CLEAR
     COLUMNS COMMENT COMPILE CONDITIONAL CONSTRAINT CURRENT DATABASE DATABASES DEFAULT DELETE
@@ -279,7 +279,9 @@ command ::= RESET bare_text(K). { build_set(p, STATEMENT_RESET, (Setting){K.text
 %type bare_text {AstName}
 bare_text(A) ::= BARE_TEXT(X). { A = (AstName){str_copy(p->arena, X.text), X.span}; }
 
-command ::= SHOW CATALOGS filter. { build_object(p, STATEMENT_SHOW, OBJECT_CATALOG, (AstNames){0}); }
+command ::= SHOW CATALOGS filter. {
+    build_object(p, STATEMENT_SHOW, OBJECT_CATALOG, (AstNames){0});
+}
 command ::= SHOW DATABASES scope(N) filter. { build_object(p, STATEMENT_SHOW, OBJECT_DATABASE, N); }
 command ::= SHOW TABLES scope(N) filter.    { build_object(p, STATEMENT_SHOW, OBJECT_TABLE, N); }
 command ::= SHOW VIEWS scope(N) filter.     { build_object(p, STATEMENT_SHOW, OBJECT_VIEW, N); }
@@ -331,8 +333,12 @@ stop_options ::= .
 stop_options ::= stop_options WITH SAVEPOINT. { p->statement->with_savepoint = true; }
 stop_options ::= stop_options WITH DRAIN.     { p->statement->with_drain = true; }
 
-command ::= ADD JAR string.    { build_no_effect(p, "ADD JAR has no effect: Millrace runs no Java"); }
-command ::= REMOVE JAR string. { build_no_effect(p, "REMOVE JAR has no effect: Millrace runs no Java"); }
+command ::= ADD JAR string. {
+    build_no_effect(p, "ADD JAR has no effect: Millrace runs no Java");
+}
+command ::= REMOVE JAR string. {
+    build_no_effect(p, "REMOVE JAR has no effect: Millrace runs no Java");
+}
 command ::= LOAD MODULE name with_options. {
     build_no_effect(p, "LOAD MODULE has no effect: Millrace has only its built-in functions");
 }
@@ -371,7 +377,9 @@ open_query(A) ::= WITH(W) common_tables(T) closed_query(X). { A = build_with(p, 
 open_body(A) ::= simple_query(A).
 open_body(A) ::= body(X) UNION ALL branch(Y). { A = build_union_all(p, X, Y); }
 open_body(A) ::= body(A) UNION(X) opt_distinct branch. { refuse(p, X.span, "UNION without ALL"); }
-open_body(A) ::= body(A) INTERSECT|EXCEPT|LIMIT|OFFSET|FETCH|QUALIFY|WINDOW(X). { refuse_word(p, X); }
+open_body(A) ::= body(A) INTERSECT|EXCEPT|LIMIT|OFFSET|FETCH|QUALIFY|WINDOW(X). {
+    refuse_word(p, X);
+}
 open_body(A) ::= body(A) ORDER(X) BY(Y). { refuse_words(p, X, Y); }
 
 opt_distinct ::= .
@@ -601,7 +609,10 @@ primary(A) ::= call(A) FILTER LP WHERE expr(X) RP(E). { build_filter(p, A, X, E.
 primary(A) ::= primary(A) OVER(X).              { refuse_word(p, X); }
 primary(A) ::= call(A) WITHIN(X) GROUP(Y).      { refuse_words(p, X, Y); }
 primary(A) ::= primary(A) IGNORE(X) ID(Y).      { refuse_words(p, X, Y); }
-primary(A) ::= GROUPING(X) ID(Y).               { refuse_words(p, X, Y); A = build_null(p, X.span); }
+primary(A) ::= GROUPING(X) ID(Y). {
+    refuse_words(p, X, Y);
+    A = build_null(p, X.span);
+}
 primary(A) ::= GROUPING(X) LP.                  { refuse_word(p, X); A = build_null(p, X.span); }
 
 %type whens {Whens}
@@ -653,7 +664,11 @@ unit(A) ::= ID(X). { A = build_unit(p, X); }
 // What ends in a bracket, and so may be followed by a field's name or an index.
 %type closed {AstExpr *}
 closed(A) ::= call(A).
-closed(A) ::= LP(L) expr(X) RP(R). { A = X; A->span = SPAN(L.span, R.span); A->parenthesized = true; }
+closed(A) ::= LP(L) expr(X) RP(R). {
+    A = X;
+    A->span = SPAN(L.span, R.span);
+    A->parenthesized = true;
+}
 closed(A) ::= LP(L) expr(X) COMMA exprs(Y) RP(R). {
     A = build_call(p, SPAN(L.span, R.span), "ROW", build_prepend(p, X, Y));
 }
@@ -669,7 +684,9 @@ closed(A) ::= path(X) LB expr(I) RB(E). {
 }
 
 %type call {AstExpr *}
-call(A) ::= path(F) LP RP(E).                      { A = build_function(p, F, false, (AstExprs){0}, E.span); }
+call(A) ::= path(F) LP RP(E). {
+    A = build_function(p, F, false, (AstExprs){0}, E.span);
+}
 call(A) ::= path(F) LP distinct(D) exprs(X) RP(E). { A = build_function(p, F, D, X, E.span); }
 call(A) ::= path(F) LP distinct(D) star(X) RP(E).  { A = build_function(p, F, D, ARGS(X), E.span); }
 call(A) ::= path LP distinct exprs ARROW(X). {
@@ -684,9 +701,13 @@ call(A) ::= path LP distinct exprs ORDER(X). {
 call(A) ::= NILADIC(F) LP opt_exprs(X) RP(E).    { A = build_named_call(p, F, X, E.span); }
 call(A) ::= LEFT|RIGHT(F) LP opt_exprs(X) RP(E). { A = build_named_call(p, F, X, E.span); }
 call(A) ::= CAST(F) LP expr(X) AS type(T) RP(E).         { A = build_cast(p, F, X, T, E.span); }
-call(A) ::= EXTRACT(F) LP unit(U) FROM expr(X) RP(E). { A = build_named_call(p, F, ARGS(U, X), E.span); }
+call(A) ::= EXTRACT(F) LP unit(U) FROM expr(X) RP(E). {
+    A = build_named_call(p, F, ARGS(U, X), E.span);
+}
 call(A) ::= FLOOR(F) LP exprs(X) RP(E).               { A = build_named_call(p, F, X, E.span); }
-call(A) ::= FLOOR(F) LP expr(X) TO unit(U) RP(E).     { A = build_named_call(p, F, ARGS(X, U), E.span); }
+call(A) ::= FLOOR(F) LP expr(X) TO unit(U) RP(E). {
+    A = build_named_call(p, F, ARGS(X, U), E.span);
+}
 call(A) ::= TIMESTAMPADD(F) LP unit(U) COMMA exprs(X) RP(E). {
     A = build_named_call(p, F, build_prepend(p, U, X), E.span);
 }
@@ -697,14 +718,24 @@ call(A) ::= SUBSTRING(F) LP expr(X) from_for(R) RP(E). {
 call(A) ::= OVERLAY(F) LP expr(X) PLACING expr(Y) from_for(R) RP(E). {
     A = build_named_call(p, F, build_prepend(p, X, build_prepend(p, Y, R)), E.span);
 }
-call(A) ::= POSITION(F) LP value(X) IN expr(Y) RP(E). { A = build_named_call(p, F, ARGS(X, Y), E.span); }
+call(A) ::= POSITION(F) LP value(X) IN expr(Y) RP(E). {
+    A = build_named_call(p, F, ARGS(X, Y), E.span);
+}
 call(A) ::= POSITION(F) LP value(X) IN expr(Y) FROM expr(Z) RP(E). {
     A = build_named_call(p, F, ARGS(X, Y, Z), E.span);
 }
-call(A) ::= TRIM(F) LP expr(X) RP(E).                        { A = build_trim(p, F, NULL, NULL, X, E.span); }
-call(A) ::= TRIM(F) LP trim_characters(C) expr(X) RP(E).     { A = build_trim(p, F, NULL, C, X, E.span); }
-call(A) ::= TRIM(F) LP side(S) expr(X) RP(E).                { A = build_trim(p, F, S, NULL, X, E.span); }
-call(A) ::= TRIM(F) LP side(S) trim_characters(C) expr(X) RP(E). { A = build_trim(p, F, S, C, X, E.span); }
+call(A) ::= TRIM(F) LP expr(X) RP(E). {
+    A = build_trim(p, F, NULL, NULL, X, E.span);
+}
+call(A) ::= TRIM(F) LP trim_characters(C) expr(X) RP(E). {
+    A = build_trim(p, F, NULL, C, X, E.span);
+}
+call(A) ::= TRIM(F) LP side(S) expr(X) RP(E). {
+    A = build_trim(p, F, S, NULL, X, E.span);
+}
+call(A) ::= TRIM(F) LP side(S) trim_characters(C) expr(X) RP(E). {
+    A = build_trim(p, F, S, C, X, E.span);
+}
 
 %type from_for {AstExprs}
 from_for(A) ::= FROM expr(X).             { A = ARGS(X); }
@@ -762,7 +793,9 @@ call(A) ::= JSON_OBJECT(F) LP members(X) RP(E). {
 call(A) ::= JSON_OBJECT(F) LP members(X) on_null(N) RP(E). {
     A = build_named_call(p, F, build_prepend(p, N, X), E.span);
 }
-call(A) ::= JSON_OBJECT(F) LP RP(E). { A = build_named_call(p, F, ARGS(SYMBOL(E, "NULL")), E.span); }
+call(A) ::= JSON_OBJECT(F) LP RP(E). {
+    A = build_named_call(p, F, ARGS(SYMBOL(E, "NULL")), E.span);
+}
 call(A) ::= JSON_ARRAY(F) LP opt_exprs(X) RP(E). {
     A = build_named_call(p, F, build_prepend(p, SYMBOL(E, "ABSENT"), X), E.span);
 }
