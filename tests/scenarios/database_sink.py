@@ -232,3 +232,13 @@ def scenario_analyticdb_gets_no_transaction_and_no_set(w: World) -> None:
         assert b"TRANSACTION" not in sent and b"SET SESSION" not in sent
         sink = w.mysql.declare(PAIR, {**url, "sink.delivery-guarantee": "exactly-once"}, "t")
         w.start(sink, "INSERT INTO dst VALUES (1, 1)").exits(1, saying="needs transactions")
+
+
+@also_on_mysql
+def scenario_an_ignored_null_may_be_for_a_not_null_column(w: World) -> None:
+    w.mysql.create_items(2)
+    sink = w.mysql.declare(options={"sink.ignore-null-when-update": "true"}, connector="mysql")
+    run(w, sink, "INSERT INTO dst VALUES (1, CAST(NULL AS INT), 11, 'new'), (2, 5, 12, CAST(NULL AS STRING))")
+    w.expect(w.mysql.query(), [(1, 1, 11, "new"), (2, 5, 12, "note 2")])
+    error = run(w, sink, "INSERT INTO dst VALUES (3, CAST(NULL AS INT), 13, 'new')", status=1).err
+    assert "id = 3" in error and "grp" in error

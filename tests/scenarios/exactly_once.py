@@ -22,29 +22,28 @@ def two_tables(w: World, relay: Relay) -> None:
 
 
 def scenario_a_crash_at_each_step_of_a_commit(w: World) -> None:
-    """The job is killed before the server gets its Nth statement since the log was sealed, or just after."""
+    """The job is killed as it sends its Nth statement since the log was written. Only COMMIT still arrives."""
+    killed_at = []
     with Relay(w.postgres_server.port) as relay:
-        for step in itertools.count():
+        while not killed_at or b"COMMIT" not in killed_at[-1]:
             two_tables(w, relay)
-            command = ("run", "--checkpoint-dir", f"run{step}", "job.sql")
-            statements = itertools.count()
+            folder, statements = f"run{len(killed_at)}", itertools.count()
 
-            def crash(data: bytes, step=step, statements=statements) -> str:
-                if not list(w.folder.glob(f"run{step}/*/*.log")) or next(statements) != step // 2:
+            def crash(data: bytes, folder=folder, statements=statements) -> str:
+                if not list(w.folder.glob(f"{folder}/*/*.log")) or next(statements) != len(killed_at):
                     return "pass"
+                killed_at.append(data)
                 os.kill(process.pid, signal.SIGKILL)
-                return "mute" if step % 2 else "drop"
+                return "mute" if b"COMMIT" in data else "drop"
 
             relay.allow = crash
-            process = w.spawn(*command)
-            status = process.wait().status
+            process = w.spawn("run", "--checkpoint-dir", folder, "job.sql")
+            assert process.wait().status == -signal.SIGKILL
             relay.allow = lambda _: "pass"
-            assert w.postgres.rows(COUNTS) in ([(0, 0)], [(5, 5)])
-            w.millrace(*command)
-            assert w.postgres.rows(COUNTS) == [(5, 5)], step
-            if status == 0:
-                break
-    assert step >= 20
+            w.expect(w.postgres.query(COUNTS), [(5, 5) if b"COMMIT" in killed_at[-1] else (0, 0)])
+            w.millrace("run", "--checkpoint-dir", folder, "job.sql")
+            w.expect(w.postgres.query(COUNTS), [(5, 5)])
+    assert len(killed_at) >= 10
 
 
 def scenario_a_commit_whose_answer_is_lost_is_not_repeated(w: World) -> None:

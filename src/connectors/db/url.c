@@ -264,7 +264,8 @@ bool db_locate_by_url(const TableUse *table, const Setting *url, DbLogin login,
         return parse_url(arena, url, rest, &parsed, err) &&
                locate_postgres(arena, &parsed, login, declared, err);
     if (!cut_mysql_scheme(url, &rest)) {
-        error_set(err, url->span, "option \"url\" is not that of a supported database");
+        // No span: the line would be shown, and we cannot tell where this URL keeps its password.
+        error_set(err, (Span){0}, "option \"url\" is not that of a supported database");
         return WITH_HINT(err, "It must start with jdbc:mysql://, jdbc:mariadb://, "
                               "jdbc:postgresql:// or jdbc:sqlite:.");
     }

@@ -11,6 +11,7 @@ enum {
     TARGET_STATEMENT_BYTES = 256 << 10,
     // With more, MariaDB turns an IN list into a subquery, and MySQL may give up on the index.
     MAX_KEYS_IN_A_CONDITION = 999,
+    MAX_ROWS_WITH_SUBQUERIES = 100,
 };
 
 static void append_set(Buffer *out, const Vector *list, size_t row, const TimeZone *zone) {
@@ -64,7 +65,9 @@ struct Packer {
     const DbBinding *binding;
     const Batch *batch;
     ColumnList columns;
-    Buffer sql; // Starts as the head.
+    ColumnList key;
+    ColumnList reread; // Further columns of an INSERT, which get the value that they have.
+    Buffer sql;        // Starts as the head.
     Buffer tail;
     const char *separator;
     size_t max_rows;
@@ -118,26 +121,37 @@ static bool run_packed(Packer *packer, Selection rows, Error *err) {
     return true;
 }
 
+static void append_lone_value(Packer *packer, size_t row) {
+    append_value(packer, 0, row);
+}
+
+static void append_key_equalities(Packer *packer, size_t row) {
+    for (size_t i = 0; i < packer->key.count; i++) {
+        size_t column = packer->key.items[i];
+        buffer_append_text(&packer->sql, i ? " AND " : "");
+        buffer_append_str(&packer->sql, packer->binding->columns.items[column]->quoted);
+        buffer_append_char(&packer->sql, '=');
+        append_literal(packer->session, &packer->sql, packer->binding, packer->batch, column, row);
+    }
+}
+
+// The LIMIT makes the server copy the inner result, without which it would not read the table that
+// it is writing.
+static void append_stored_value(Packer *packer, const DbColumn *column, size_t row) {
+    buffer_printf(&packer->sql, ",(SELECT v FROM (SELECT %s v FROM %s s WHERE ",
+                  column->quoted.data, packer->binding->table->quoted.data);
+    append_key_equalities(packer, row);
+    buffer_append_text(&packer->sql, " LIMIT 1) d)");
+}
+
 static void append_tuple(Packer *packer, size_t row) {
     for (size_t i = 0; i < packer->columns.count; i++) {
         buffer_append_char(&packer->sql, i ? ',' : '(');
         append_value(packer, i, row);
     }
+    for (size_t i = 0; i < packer->reread.count; i++)
+        append_stored_value(packer, packer->binding->columns.items[packer->reread.items[i]], row);
     buffer_append_char(&packer->sql, ')');
-}
-
-static void append_lone_value(Packer *packer, size_t row) {
-    append_value(packer, 0, row);
-}
-
-static void append_equalities(Packer *packer, size_t row) {
-    for (size_t i = 0; i < packer->columns.count; i++) {
-        buffer_append_text(&packer->sql, i ? " AND " : "");
-        buffer_append_str(&packer->sql,
-                          packer->binding->columns.items[packer->columns.items[i]]->quoted);
-        buffer_append_char(&packer->sql, '=');
-        append_value(packer, i, row);
-    }
 }
 
 // An IN list of tuples would not use the index on every server.
@@ -146,7 +160,7 @@ static void pack_key_condition(Packer *packer) {
     buffer_append_text(&packer->sql, " WHERE ");
     if (packer->columns.count > 1) {
         packer->separator = " OR ";
-        packer->append_row = append_equalities;
+        packer->append_row = append_key_equalities;
         return;
     }
     buffer_printf(&packer->sql, "%s IN (",
@@ -168,32 +182,49 @@ static void append_on_duplicate_key(Buffer *sql, const DbWrite *write) {
     }
 }
 
+// An upsert cannot leave out a NOT NULL column that has no default, even if the row is there.
+static ColumnList columns_to_insert(Arena *arena, Packer *packer, const DbWrite *write) {
+    ColumnList all = {0};
+    for (size_t i = 0; i < write->columns.count; i++)
+        ARRAY_PUSH(arena, &all, write->columns.items[i]);
+    for (size_t i = 0; i < write->target->columns.count; i++) {
+        if (!write->target->columns.items[i]->has_default && !column_list_find(&all, i, NULL)) {
+            ARRAY_PUSH(arena, &packer->reread, i);
+            ARRAY_PUSH(arena, &all, i);
+        }
+    }
+    return all;
+}
+
 // REPLACE would reset undeclared columns, but where there are none AnalyticDB much prefers it.
 // There a plain INSERT skips a stored key, and a key cannot be assigned.
-static void pack_insert(Packer *packer, const DbWrite *write) {
+static void pack_insert(Arena *arena, Packer *packer, const DbWrite *write) {
     const DbTable *table = write->target->table;
     bool is_analytic = packer->session->is_analyticdb;
     bool upserts = write->action == DB_UPSERT && (!is_analytic || write->updated.count > 0);
     bool replaces = upserts && is_analytic && write->columns.count == table->columns.count;
     buffer_printf(&packer->sql, "%s INTO %s ", replaces ? "REPLACE" : "INSERT", table->quoted.data);
-    db_sql_column_list(&packer->sql, write->target, &write->columns);
+    ColumnList inserted = columns_to_insert(arena, packer, write);
+    db_sql_column_list(&packer->sql, write->target, &inserted);
     buffer_append_text(&packer->sql, " VALUES ");
     if (upserts && !replaces)
         append_on_duplicate_key(&packer->tail, write);
     packer->separator = ",";
-    packer->max_rows = SIZE_MAX;
+    packer->max_rows = packer->reread.count ? MAX_ROWS_WITH_SUBQUERIES : SIZE_MAX;
     packer->append_row = append_tuple;
 }
 
 bool mysql_write(DbSession *self, const DbWrite *write, Error *err) {
     MysqlSession *session = (MysqlSession *)self;
     TRY(mysql_use_utc(session, mysql_needs_instants(session, write->target), err));
-    CLEANUP(packer_free) Packer packer = {session, write->target, write->batch, write->columns};
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    CLEANUP(packer_free)
+    Packer packer = {session, write->target, write->batch, write->columns, write->key};
     if (write->action == DB_DELETE) {
         buffer_printf(&packer.sql, "DELETE FROM %s", write->target->table->quoted.data);
         pack_key_condition(&packer);
     } else {
-        pack_insert(&packer, write);
+        pack_insert(arena, &packer, write);
     }
     return run_packed(&packer, write->rows, err);
 }
@@ -267,7 +298,7 @@ bool mysql_match(DbSession *self, const DbBinding *keys, const Batch *probes, Db
     TRY(mysql_use_utc(session, in_utc, err));
     CLEANUP(arena_free) Arena *arena = arena_new();
     ColumnList all = column_list_range(arena, probes->column_count);
-    CLEANUP(packer_free) Packer packer = {session, keys, probes, all, .results = rows};
+    CLEANUP(packer_free) Packer packer = {session, keys, probes, all, all, .results = rows};
     db_sql_select(&packer.sql, &rows->binding);
     const MysqlColumn *first = keys->columns.items[0]->detail;
     if (all.count == 1 && first->kind == MYSQL_KIND_INTEGER &&
