@@ -4,6 +4,8 @@
 #include "expr/call.h"
 #include "expr/cast.h"
 
+enum { CAST_MAX_PADDED_LENGTH = 65535 };
+
 static bool changes_nothing(Type from, Type to) {
     if (type_is_nested(from) || type_physical(from) != type_physical(to))
         return false;
@@ -49,11 +51,31 @@ static bool bind_fields(Binding *binding, Type from, bool lenient, Error *err) {
     return true;
 }
 
+// Bytes print as x'6869', but a cast to text decodes them, at any depth.
+static Type with_text_for_bytes(Arena *arena, Type type) {
+    if (type_is_binary(type))
+        return type_of(TYPE_VARCHAR);
+    Field *fields = ARENA_ARRAY(arena, Field, type.field_count);
+    for (size_t index = 0; index < type.field_count; index++) {
+        fields[index] = type.fields[index];
+        fields[index].type = with_text_for_bytes(arena, fields[index].type);
+    }
+    type.fields = fields;
+    return type;
+}
+
 static bool choose_conversion(Binding *binding, Type from, Type to, bool lenient, Error *err) {
     if (changes_nothing(from, to))
         return true;
     if (type_is_nested(from) && from.id == to.id && from.field_count == to.field_count)
         return bind_fields(binding, from, lenient, err);
+    if (type_is_nested(from) && type_is_text(to))
+        TRY(binding_convert(binding, 0, with_text_for_bytes(binding->binder->arena, from), err));
+    if ((to.id == TYPE_CHAR || to.id == TYPE_BINARY) && to.precision > CAST_MAX_PADDED_LENGTH) {
+        error_set(err, (Span){0}, "cannot pad every value to %s: the limit is %d",
+                  type_name(binding->binder->arena, to), CAST_MAX_PADDED_LENGTH);
+        return WITH_HINT(err, "VARCHAR and VARBINARY are not padded.");
+    }
     binding->run = text_cast_loop(from, to);
     if (!binding->run)
         binding->run = number_cast_loop(from, to);

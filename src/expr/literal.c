@@ -61,7 +61,10 @@ static bool parse_temporal(Arena *arena, TypeId id, Str text, Vector *out, Error
     str_cut(str_trim(text), STR("."), &whole, &fraction);
     int32_t digits = (int32_t)MIN(fraction.len, id == TYPE_TIME ? 6 : 9);
     *out = new_value(arena, id == TYPE_DATE ? type_of(id) : type_sized(id, digits));
-    if (text_to_temporal(text, time_zone_utc(), (Slot){out, 0}))
+    // CAST would read the 30th of February as a TIMESTAMP, but not as a DATE.
+    Vector day = new_value(arena, type_of(TYPE_DATE));
+    if (text_to_temporal(str_trim(text), time_zone_utc(), (Slot){out, 0}) &&
+        (id == TYPE_TIME || text_to_temporal(text, time_zone_utc(), (Slot){&day, 0})))
         return true;
     const char *name = id == TYPE_DATE ? "DATE" : id == TYPE_TIME ? "TIME" : "TIMESTAMP";
     error_set(err, (Span){0}, "'%.*s' is not a valid %s", STR_ARG(str_excerpt(arena, text)), name);

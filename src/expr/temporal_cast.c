@@ -82,29 +82,28 @@ static size_t take_digits(Scanner *scanner, size_t most, int *out) {
     return count;
 }
 
-// Returns how many of the year, the month and the day it found.
-static int take_date(Scanner *scanner, CivilDate *date) {
-    *date = (CivilDate){0, 1, 1};
-    if (!take_digits(scanner, 4, &date->year))
-        return 0;
-    if (!take_byte(scanner, '-'))
-        return 1;
-    if (!take_digits(scanner, 2, &date->month))
-        return 0;
-    if (!take_byte(scanner, '-'))
-        return 2;
-    return take_digits(scanner, 2, &date->day) ? 3 : 0;
+static bool at_end(const Scanner *scanner) {
+    return scanner->at == scanner->text.len;
 }
 
-// Returns how many of the hour, the minute and the second it found, and adds them to `time`.
-static int take_time(Scanner *scanner, Timestamp *time) {
-    static const int limits[] = {24, 60, 60};
+// The month and the day may be left out, and whatever follows a space is ignored.
+static bool scan_date(Scanner *scanner, Timestamp *time) {
+    CivilDate date = {0, 1, 1};
+    TRY(take_digits(scanner, 4, &date.year));
+    TRY(!take_byte(scanner, '-') || take_digits(scanner, 4, &date.month));
+    TRY(!take_byte(scanner, '-') || take_digits(scanner, 4, &date.day));
+    TRY(date_is_valid(date) && (at_end(scanner) || take_byte(scanner, ' ')));
+    time->seconds = date_from_civil(date) * SECONDS_PER_DAY;
+    return true;
+}
+
+// Needs `least` of the hour, the minute and the second. 24:00:00 is the end of the day.
+static bool scan_time(Scanner *scanner, int least, Timestamp *time) {
     static const int seconds[] = {3600, 60, 1};
     int found = 0;
     for (; found < 3 && (found == 0 || take_byte(scanner, ':')); found++) {
         int field;
-        if (!take_digits(scanner, 2, &field) || field >= limits[found])
-            return 0;
+        TRY(take_digits(scanner, 2, &field) && field < 60);
         time->seconds += field * seconds[found];
     }
     if (found == 3 && take_byte(scanner, '.')) {
@@ -112,26 +111,30 @@ static int take_time(Scanner *scanner, Timestamp *time) {
         size_t digits = take_digits(scanner, 9, &fraction);
         time->nanos = fraction * (int32_t)powers_of_ten[9 - digits];
     }
-    return found;
+    return found >= least && at_end(scanner) && time->seconds + (time->nanos > 0) <= SECONDS_PER_DAY;
 }
 
-static bool scan_wall_clock(Str text, TypeId id, Timestamp *time) {
-    Scanner scanner = {text, 0};
-    if (id == TYPE_TIME)
-        return take_time(&scanner, time) > 0 && scanner.at == text.len;
+// Unlike a DATE, it takes a day up to 31 in any month, as the month's last.
+static bool scan_timestamp(Scanner *scanner, Timestamp *time) {
     CivilDate date;
-    TRY(take_date(&scanner, &date) >= (id == TYPE_DATE ? 1 : 3) && date_is_valid(date));
-    time->seconds = date_from_civil(date) * SECONDS_PER_DAY;
-    if (take_byte(&scanner, ' '))
-        TRY(id == TYPE_DATE || take_time(&scanner, time) == 3);
-    else
-        return scanner.at == text.len;
-    return id == TYPE_DATE || scanner.at == text.len;
+    TRY(take_digits(scanner, 4, &date.year) == 4 && take_byte(scanner, '-'));
+    TRY(take_digits(scanner, 2, &date.month) && take_byte(scanner, '-'));
+    TRY(take_digits(scanner, 2, &date.day) && date.day >= 1 && date.day <= 31);
+    TRY(date.month >= 1 && date.month <= 12);
+    date.day = MIN(date.day, date_days_in_month(date.year, date.month));
+    TRY(at_end(scanner) || (take_byte(scanner, ' ') && scan_time(scanner, 3, time)));
+    time->seconds += date_from_civil(date) * SECONDS_PER_DAY;
+    return true;
 }
 
 bool text_to_temporal(Str text, const TimeZone *zone, Slot out) {
     Timestamp time = {0};
-    TRY(scan_wall_clock(str_trim(text), out.vector->type.id, &time));
+    if (out.vector->type.id == TYPE_DATE)
+        TRY(scan_date(&(Scanner){str_trim(text)}, &time));
+    else if (out.vector->type.id == TYPE_TIME)
+        TRY(scan_time(&(Scanner){str_trim(text)}, 1, &time));
+    else
+        TRY(scan_timestamp(&(Scanner){text}, &time));
     store_wall_clock(out, time, zone);
     return true;
 }

@@ -42,8 +42,18 @@ static bool parse_whole_part(Str text, int64_t *out) {
     return whole.len == sign_len || integer_parse(whole, out);
 }
 
+// Around an integer, Flink allows spaces but not tabs or line breaks.
+static Str without_spaces(Str text) {
+    size_t start = 0;
+    while (text.len > 0 && text.data[text.len - 1] == ' ')
+        text.len--;
+    while (start < text.len && text.data[start] == ' ')
+        start++;
+    return str_slice(text, start, text.len);
+}
+
 static inline bool parse_integer(Call *call, Str text, Int128 *out) {
-    Str trimmed = str_trim(text);
+    Str trimmed = without_spaces(text);
     int64_t value;
     if (!(integer_parse(trimmed, &value) || parse_whole_part(trimmed, &value)) ||
         !type_holds_integer(call->out->type, value))

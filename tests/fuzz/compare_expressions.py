@@ -9,6 +9,7 @@ import json
 import math
 import os
 import re
+import struct
 import subprocess
 import sys
 import tempfile
@@ -20,7 +21,7 @@ from expression_grammar import COLUMNS, Generator
 
 ROOT = Path(__file__).resolve().parents[2]
 ROWS = 16
-EXPRESSIONS_PER_QUERY = 50
+EXPRESSIONS_PER_QUERY = 100
 ZONES = ["UTC", "Asia/Shanghai", "America/New_York"]
 CELL = re.compile(r'((?:"[^"]*")+|[^,\n]*)([,\n])')
 
@@ -98,8 +99,9 @@ def cells_agree(sort: str, ours: str, theirs: str) -> bool:
     """Java 17 prints some floating-point numbers with more digits than they need."""
     if ours == theirs or not ours or not theirs or sort not in ("inexact", "double", "float"):
         return ours == theirs
-    tolerance = {"inexact": 1e-13, "double": 0, "float": 3e-8}[sort]
-    return float(theirs) != 0 and math.isclose(float(ours), float(theirs), rel_tol=tolerance)
+    if sort == "inexact":
+        return math.isclose(float(ours), float(theirs), rel_tol=1e-13)
+    return struct.pack(sort[0], float(ours)) == struct.pack(sort[0], float(theirs))
 
 
 def judge(table: Table, sort: str, sql: str, ours: Answer, theirs: Answer) -> str:

@@ -83,7 +83,6 @@ CHOICES = [
     "IF({bool}, {@}, {@})",
     "IFNULL({@}, {@})",
     "NULLIF({@}, {@})",
-    "{!extreme}({@}, {@})",
 ]
 CHOOSABLE = ["int", "bigint", "decimal", "double", "text", "date", "timestamp"]
 
@@ -96,7 +95,7 @@ FORMS = {
         "CHAR_LENGTH({text})", "POSITION({text} IN {text})", "LOCATE({text}, {text}, {count})", "INSTR({text}, {text})",
         "ASCII({text})", "REGEXP_COUNT({text}, {!regex})", "REGEXP_INSTR({text}, {!regex})", "HASH_CODE({text})",
         "CARDINALITY({ints})", "CARDINALITY({map})", "({ints})[{!position}]", "a1[{count}]", "m[{!key}]", "r.x",
-        "ARRAY_POSITION({ints}, {count})", "ARRAY_MIN({ints})", "ARRAY_MAX({ints})",
+        "ARRAY_POSITION({ints}, {count})", "ARRAY_MIN({ints})", "ARRAY_MAX({ints})", "{!extreme}({int}, {int})",
         "TIMESTAMPDIFF({!date_unit}, {date}, {date})", "TIMESTAMPDIFF({!unit}, {timestamp}, {timestamp})",
     ],
     "bigint": [
@@ -119,6 +118,7 @@ FORMS = {
         "({double} / NULLIF({int}, 0))", "ABS({double})", "SIGN({double})", "{!whole}({double})", "SQRT(ABS({double}))",
         "{!round}({double}, {!places})", "CAST({decimal} AS DOUBLE)", "CAST({bigint} AS DOUBLE)", "DEGREES({double})",
         "CAST({float} AS DOUBLE)", "TRY_CAST({numeral} AS DOUBLE)", "RADIANS({int})",
+        "{!extreme}({double}, {double})",
     ],
     # Only ever outermost, because their last digit may differ.
     "inexact": ["{!real}({double})", "{!real}({decimal})", "POWER({double}, {count})", "ATAN2({double}, {int})"],
@@ -146,19 +146,19 @@ FORMS = {
         "REGEXP_SUBSTR({text}, {!regex})", "FROM_BASE64(TO_BASE64({text}))", "HEX({text})", "HEX({bigint})",
         "BIN({int})", "URL_ENCODE({text})", "URL_DECODE({url})", "PARSE_URL({url}, {!url_part})",
         "PRINTF('%s:%5d', {text}, {int})", "CAST({int} AS STRING)", "CAST({decimal} AS STRING)",
-        "CAST({float} AS STRING)", "CAST({bool} AS STRING)", "CAST({timestamp} AS STRING)", "CAST({ints} AS STRING)",
+        "CAST(f AS STRING)", "CAST({bool} AS STRING)", "CAST({timestamp} AS STRING)", "CAST({ints} AS STRING)",
         "CAST({text} AS VARCHAR(3))", "CAST({instant} AS STRING)", "CAST({row} AS STRING)", "r.y",
         "DATE_FORMAT({timestamp}, {!pattern})", "DATE_FORMAT({instant}, {!pattern})", "FROM_UNIXTIME({int})",
         "CONVERT_TZ({time_text}, {!zone}, {!zone})", "JSON_VALUE({json}, {!path})", "JSON_QUERY({json}, {!path})",
         "JSON_QUOTE({text})", "JSON_UNQUOTE({json})", "JSON_STRING({ints})", "ARRAY_JOIN({texts}, {text})",
-        "({texts})[{!position}]",
+        "({texts})[{!position}]", "{!extreme}({text}, {text})",
     ],
     "json": ["JSON_OBJECT('a' VALUE {text}, 'b' VALUE {ints})", "JSON_ARRAY({int}, {text}, {bool})"],
     "numeral": ["CAST({decimal} AS STRING)", "CAST({bigint} AS STRING)"],
     "time_text": ["DATE_FORMAT({timestamp}, 'yyyy-MM-dd HH:mm:ss')"],
     "date": [
         "CAST({timestamp} AS DATE)", "CAST({instant} AS DATE)", "({date} {!sign} INTERVAL '7' {!date_unit})",
-        "TRY_CAST({time_text} AS DATE)", "TIMESTAMPADD({!date_unit}, {count}, {date})",
+        "TRY_CAST({time_text} AS DATE)", "TIMESTAMPADD({!date_unit}, {count}, {date})", "{!extreme}({date}, {date})",
     ],
     "time": ["({time} + INTERVAL '90' MINUTE)"],
     "timestamp": [

@@ -120,24 +120,23 @@ static bool loses_digits(Type left, Type right, Type common) {
     return common.id == TYPE_DECIMAL && common.scale < MAX(left.scale, right.scale);
 }
 
-// (a, b) = (c, d) means a = c AND b = d, NULLs included.
+// (a, b) = (c, d) means a = c AND b = d. In any other comparison of rows, NULL equals NULL.
 static bool compare_fields(Binding *binding, Error *err) {
     Exprs left = binding->args.items[0]->args;
     Exprs right = binding->args.items[1]->args;
     Exprs tests = {0};
     for (size_t index = 0; index < left.count; index++) {
         const Expr *test;
-        TRY(binding_call(binding, binding->function->name, left.items[index], right.items[index],
+        TRY(binding_call(binding, "=", left.items[index], right.items[index],
                          &test, err));
         ARRAY_PUSH(binding->binder->arena, &tests, test);
     }
-    Str joiner = binding->function->variant == EQUAL ? STR("AND") : STR("OR");
-    return expr_call(binding->binder, joiner, tests, binding->span, &binding->replacement, err);
+    return expr_call(binding->binder, STR("AND"), tests, binding->span, &binding->replacement, err);
 }
 
 static bool bind_comparison(Binding *binding, Error *err) {
     const Expr *const *args = binding->args.items;
-    if (tests_equality(binding) && expr_is_call(args[0], "ROW") && expr_is_call(args[1], "ROW") &&
+    if (binding->function->variant == EQUAL && expr_is_call(args[0], "ROW") && expr_is_call(args[1], "ROW") &&
         args[0]->args.count == args[1]->args.count)
         return compare_fields(binding, err);
     TRY(read_text_operand(binding, 0, err));

@@ -165,6 +165,8 @@ TEST(mistakes_are_explained) {
         {"CAST(ROW(n) AS ROW<total INT>).totl", "no field \"totl\"", "total"},
         {"INTERVAL '1 25' DAY TO HOUR", "not a valid INTERVAL DAY TO HOUR", "'d h'"},
         {"INTERVAL '999999999' YEAR", "too long", ""},
+        {"TIMESTAMP '2024-02-30 10:00:00'", "not a valid TIMESTAMP", ""},
+        {"CAST(s AS CHAR(2000000000))", "the limit is 65535", "VARCHAR"},
         {"1e999", "too large", ""},
     };
     for (size_t index = 0; index < COUNT_OF(cases); index++) {
