@@ -144,6 +144,8 @@ static void append_magnitude(Buffer *out, const Specifier *specifier, Magnitude 
     if (scientific)
         magnitude.point = 1;
     append_fixed(out, &magnitude, decimals, has_flag(specifier, ','));
+    if (decimals == 0 && has_flag(specifier, '#'))
+        buffer_append_char(out, '.');
     if (scientific)
         buffer_printf(out, "e%+03" PRId64, exponent);
 }
@@ -205,7 +207,7 @@ static bool append_number(Buffer *out, const Specifier *specifier, Value value) 
     if (strchr("efg", conversion)) {
         TRY(type_is_float(type) || type.id == TYPE_DECIMAL);
         (type_is_float(type) ? append_approximate : append_exact)(out, specifier, value);
-        return conversion != 'e' || !has_flag(specifier, ',');
+        return conversion == 'f' || !has_flag(specifier, conversion == 'e' ? ',' : '#');
     }
     TRY(type_is_integer(type) && specifier->precision < 0);
     if (conversion == 'c') {
