@@ -105,17 +105,17 @@ static CallLoop comparison_loop(const Binding *binding, Type type) {
 static bool read_text_operand(Binding *binding, size_t side, Error *err) {
     const Expr **text = &binding->args.items[side];
     Type other = binding->args.items[1 - side]->type;
-    bool readable = type_is_numeric(other)
-                        ? !tests_equality(binding)
-                        : other.id == TYPE_BOOLEAN || other.id == TYPE_DATE ||
-                              other.id == TYPE_TIME || type_is_timestamp(other);
+    bool readable = type_is_numeric(other) ? !tests_equality(binding)
+                                           : other.id == TYPE_BOOLEAN || other.id == TYPE_DATE ||
+                                                 other.id == TYPE_TIME || type_is_timestamp(other);
     if (!type_is_text((*text)->type) || !readable)
         return true;
     bool lenient = tests_equality(binding) && (*text)->kind != EXPR_CONSTANT;
     return cast_bind(binding->binder, *text, other, lenient, (*text)->span, text, err);
 }
 
-// Two DECIMALs that together span more than 38 digits have no type that holds both.
+// Two DECIMALs that together span more than 38 digits have no type that holds both. Flink's = and
+// <> round them to the nearest such type all the same, whereas < and its kin are exact.
 static bool loses_digits(Type left, Type right, Type common) {
     return common.id == TYPE_DECIMAL && common.scale < MAX(left.scale, right.scale);
 }
@@ -127,8 +127,7 @@ static bool compare_fields(Binding *binding, Error *err) {
     Exprs tests = {0};
     for (size_t index = 0; index < left.count; index++) {
         const Expr *test;
-        TRY(binding_call(binding, "=", left.items[index], right.items[index],
-                         &test, err));
+        TRY(binding_call(binding, "=", left.items[index], right.items[index], &test, err));
         ARRAY_PUSH(binding->binder->arena, &tests, test);
     }
     return expr_call(binding->binder, STR("AND"), tests, binding->span, &binding->replacement, err);
@@ -136,8 +135,8 @@ static bool compare_fields(Binding *binding, Error *err) {
 
 static bool bind_comparison(Binding *binding, Error *err) {
     const Expr *const *args = binding->args.items;
-    if (binding->function->variant == EQUAL && expr_is_call(args[0], "ROW") && expr_is_call(args[1], "ROW") &&
-        args[0]->args.count == args[1]->args.count)
+    if (binding->function->variant == EQUAL && expr_is_call(args[0], "ROW") &&
+        expr_is_call(args[1], "ROW") && args[0]->args.count == args[1]->args.count)
         return compare_fields(binding, err);
     TRY(read_text_operand(binding, 0, err));
     TRY(read_text_operand(binding, 1, err));
@@ -152,7 +151,7 @@ static bool bind_comparison(Binding *binding, Error *err) {
         return left.id != right.id && WITH_HINT(err, "CAST one side to the type of the other.");
     }
     binding->type.not_null = left.not_null && right.not_null;
-    if (loses_digits(left, right, common)) {
+    if (!tests_equality(binding) && loses_digits(left, right, common)) {
         binding->run = decimal_loop;
         return true;
     }
@@ -167,7 +166,8 @@ static bool is_null(Call *call, Value value, bool *out) {
 }
 
 static bool is_distinct(Call *call, Value left, Value right, bool *out) {
-    bool are_maps = left.vector->type.id == TYPE_MAP && !value_is_null(left) && !value_is_null(right);
+    bool are_maps =
+        left.vector->type.id == TYPE_MAP && !value_is_null(left) && !value_is_null(right);
     *out = are_maps ? !maps_equal(left, right) : value_compare(left, right) != 0;
     return true;
 }
@@ -239,10 +239,8 @@ static bool is_searchable(const Binding *binding) {
     Type common = binding->args.items[0]->type;
     for (size_t index = 1; index < binding->args.count; index++) {
         const Expr *item = binding->args.items[index];
-        Type before = common;
         TRY(item->kind == EXPR_CONSTANT);
-        TRY(type_common(binding->binder->arena, before, item->type, &common));
-        TRY(!loses_digits(before, item->type, common));
+        TRY(type_common(binding->binder->arena, common, item->type, &common));
     }
     return !type_is_nested(common) && !type_is_float(common);
 }
