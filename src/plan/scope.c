@@ -140,7 +140,7 @@ static bool resolve(ExprBinder *binder, const AstExpr *node, const Expr **out, E
     const Resolver *resolver = binder->context;
     if (node->kind == AST_COLUMN)
         return scope_find(binder, resolver->scope, &node->names, out, err);
-    if (node->kind == AST_SUBQUERY)
+    if (node->kind == AST_SUBQUERY || (node->kind == AST_CALL && str_is(node->text, "EXISTS")))
         return FAIL_AT(err, node->span, "a subquery in an expression is not supported yet");
     if (node->kind == AST_CALL && str_is(node->text, "CURRENT_DATABASE") && node->args.count == 0) {
         AstExpr name = {.kind = AST_STRING, .span = node->span, .text = resolver->database};
