@@ -11,6 +11,7 @@ typedef struct {
     size_t end;
     StrList fields;
     bool well_formed;
+    bool spaced; // Some field starts with a space.
 } Record;
 
 // The next record that has any text. False if there is none in sight.
@@ -27,6 +28,7 @@ static bool read_record(Decoder *decoder, size_t position, Record *out) {
             end = csv_read_field(decoder, &out->end, &cell);
             Str text = str_trim(csv_cell_text(csv, cell, &decoder->unescaped));
             ARRAY_PUSH(decoder->scratch, &out->fields, str_copy(decoder->scratch, text));
+            out->spaced |= cell.len > 0 && cell.data[0] == ' ';
             has_text |= text.len > 0 || end > FIELD_LAST;
         }
         TRY(end != FIELD_UNCLOSED || decoder->last);
@@ -133,15 +135,21 @@ static bool read_header(Decoder *decoder, Preamble *preamble, Error *err) {
         // Empty names at the end are a spreadsheet's padding, which the rows need not have.
         while (layout->field_count > 1 && !record.fields.items[layout->field_count - 1].len)
             layout->field_count--;
+        if (record.spaced)
+            log_notice("the header of a csv file has spaces after its delimiters; in text columns "
+                       "such spaces are part of the value, and TRIM removes them");
         preamble->layout = layout;
         preamble->length = record.end;
         return true;
     }
     if (csv->header == HEADER_TRUE || (schema->count > 1 && !csv->base.ignore_errors))
         TRY(refuse_title(decoder, record, preamble, err));
-    if (csv->header == HEADER_TRUE || (!match.missing && record.well_formed))
+    bool resembles = match.missing && match.matched * 2 >= schema->count;
+    bool too_short = record.fields.count < schema->count && !csv->base.ignore_errors;
+    if (csv->header == HEADER_TRUE || (!match.missing && record.well_formed) ||
+        (resembles && too_short))
         return refuse_header(decoder, &record, &match, preamble, err);
-    if (match.missing && match.matched * 2 >= schema->count)
+    if (resembles)
         log_notice("the first line of a csv file looks like a header, but is read as a row, since "
                    "it does not name column \"%.*s\"; 'csv.skip-lines' = '1' passes over it",
                    STR_ARG(match.missing->name));

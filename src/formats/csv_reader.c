@@ -4,6 +4,7 @@
 #include "formats/scalar_reader.h"
 
 typedef struct {
+    const uint32_t *next_mark; // In the list of them all. It may lag behind.
     size_t field_count;
     size_t first_record_end; // 0 unless the block holds the file's first row.
     uint32_t slots[];        // For each field.
@@ -142,6 +143,11 @@ void csv_begin(Decoder *decoder) {
     }
     if (decoder->block->first && !layout)
         reader->first_record_end = strcspn(decoder->text, "\r\n");
+    Buffer marks = {0};
+    buffer_reserve(&marks, decoder->block->text.len / 4);
+    marks_list(decoder->marks, decoder->block->text.len, &marks);
+    arena_defer(decoder->scratch, free, marks.data);
+    reader->next_mark = (const uint32_t *)marks.data;
     decoder->state = reader;
 }
 
@@ -205,7 +211,7 @@ static void fill_short_row(Decoder *decoder, Cell *cells, size_t start, size_t f
 }
 
 // Any record at all, into the row that was added last.
-static bool split_carefully(Decoder *decoder, size_t *position, Cell *cells) {
+__attribute__((noinline)) static bool split_carefully(Decoder *decoder, size_t *position, Cell *cells) {
     const CsvCodec *csv = (const CsvCodec *)decoder->codec;
     const CsvReader *reader = decoder->state;
     size_t start = *position;
@@ -240,28 +246,39 @@ static bool split_carefully(Decoder *decoder, size_t *position, Cell *cells) {
 // end. Returns where the next starts, or 0 for any other record.
 static inline size_t split_quickly(const Decoder *decoder, size_t at, Cell *cells) {
     const CsvCodec *csv = (const CsvCodec *)decoder->codec;
-    const CsvReader *reader = decoder->state;
+    CsvReader *reader = decoder->state;
     const char *text = decoder->text;
-    const uint64_t *marks = decoder->marks;
     const uint32_t *slot = reader->slots;
     const uint32_t *last_slot = slot + reader->field_count - 1;
     int delimiter = csv->short_delimiter;
-    for (;; slot++) {
-        size_t end = marks_next(marks, at);
+    while (*reader->next_mark < at)
+        reader->next_mark++;
+    for (const uint32_t *mark = reader->next_mark;; mark++, slot++) {
+        size_t end = *mark;
+        if (__builtin_expect(text[end] == delimiter && slot != last_slot, 1)) {
+            cells[*slot] = (Cell){text + at, (uint32_t)(end - at), CELL_TEXT};
+            at = end + 1;
+            continue;
+        }
         size_t after = end;
-        if (text[end] != delimiter && text[at] == csv->quote) {
-            end = marks_next(marks, ++at);
-            while (text[end] == delimiter)
-                end = marks_next(marks, end + 1);
+        if (text[at] == csv->quote) {
+            at++;
+            do
+                end = *++mark;
+            while (text[end] == delimiter);
             if (text[end] != csv->quote)
                 return 0;
             after = end + 1;
+            mark++;
         }
         cells[*slot] = (Cell){text + at, (uint32_t)(end - at), CELL_TEXT};
         at = after + 1;
         if (slot == last_slot) {
             at += text[after] == '\r';
-            return text[at - 1] == '\n' && at <= decoder->end ? at : 0;
+            if (text[at - 1] != '\n' || at > decoder->end)
+                return 0;
+            reader->next_mark = mark + (at - after);
+            return at;
         }
         if (text[after] != delimiter)
             return 0;

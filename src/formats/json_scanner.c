@@ -150,6 +150,9 @@ static inline const char *scan_member(JsonScanner *scanner, const char *at, Cell
 
 // A lead holds no line feed, so the comparison stops at the end of the block.
 static inline bool follows_lead(const JsonLead *lead, const char *at) {
+    if (lead->len <= sizeof lead->mask)
+        return !(((word_load(at) ^ word_load(lead->text)) & lead->mask[0]) |
+                 ((word_load(at + 8) ^ word_load(lead->text + 8)) & lead->mask[1]));
     size_t done = 0;
     for (; done + 8 < lead->len; done += 8)
         TRY(word_load(at + done) == word_load(lead->text + done));
@@ -169,24 +172,38 @@ static uint32_t find_slot(JsonShape *shape, Cell key) {
     return shape->spare_slot;
 }
 
+// From a member that is not the one expected: reads its key, and remembers it in `lead`, if any.
+__attribute__((noinline)) static const char *scan_new_lead(JsonScanner *scanner, const char *at, bool first, JsonShape *shape,
+                                 JsonLead *lead, uint32_t *slot, bool *closed) {
+    Cell key = {0};
+    const char *value = scan_lead(scanner, at, first, true, &key, closed);
+    if (!value || *closed)
+        return value;
+    *slot = find_slot(shape, key);
+    if (lead && !memchr(at, '\n', (size_t)(value - at))) {
+        *lead = (JsonLead){at, (uint32_t)(value - at), *slot};
+        memset(lead->mask, 0xff, MIN(lead->len, sizeof lead->mask));
+    }
+    return value;
+}
+
 const char *json_scan_object(JsonScanner *scanner, const char *at, JsonShape *shape, Cell *cells) {
+    JsonLead *leads = shape->leads;
+    size_t lead_count = shape->lead_count;
     for (size_t member = 0; at; member++) {
-        JsonLead *lead = member < shape->lead_count ? &shape->leads[member] : NULL;
-        if (member > 0 && *at == '}')
-            return at + 1;
+        JsonLead *lead = member < lead_count ? &leads[member] : NULL;
         if (lead && lead->len && follows_lead(lead, at)) {
             at = scan_member(scanner, at + lead->len, &cells[lead->slot]);
             continue;
         }
-        Cell key;
+        if (member > 0 && *at == '}')
+            return at + 1;
+        uint32_t slot = 0;
         bool closed = false;
-        const char *value = scan_lead(scanner, at, member == 0, true, &key, &closed);
-        if (!value || closed)
-            return value;
-        uint32_t slot = find_slot(shape, key);
-        if (lead && !memchr(at, '\n', (size_t)(value - at)))
-            *lead = (JsonLead){at, (uint32_t)(value - at), slot};
-        at = scan_member(scanner, value, &cells[slot]);
+        at = scan_new_lead(scanner, at, member == 0, shape, lead, &slot, &closed);
+        if (!at || closed)
+            return at;
+        at = json_scan_value(scanner, at, &cells[slot]);
     }
     return NULL;
 }

@@ -21,6 +21,7 @@ typedef struct {
     const char *text;
     uint32_t len;
     uint32_t slot;
+    uint64_t mask[2]; // Its first `len` bytes are set.
 } JsonLead;
 
 // Which members of an object are wanted. Since objects in a file are nearly all alike, it remembers

@@ -102,10 +102,50 @@ const MarksKernel *marks_kernels(void) {
 
 const uint64_t *marks_find(Arena *arena, Str text, MarkedBytes marked, bool *ascii) {
     size_t count = text.len / MARKS_STRIDE + 1;
-    // One word more, since marks_next loads across words, and one for alignment.
-    char *room = arena_bytes(arena, (count + 2) * sizeof(uint64_t));
+    // Two words more, since marks_next looks ahead, and one for alignment.
+    char *room = arena_bytes(arena, (count + 3) * sizeof(uint64_t));
     uint64_t *words = (uint64_t *)(room + (-(uintptr_t)room & (sizeof(uint64_t) - 1)));
     *ascii = marks_kernels()[0](text.data, count, marked, words);
     words[count] = 0;
+    words[count + 1] = 0;
     return words;
+}
+
+static inline __attribute__((always_inline)) void list_marks(const uint64_t *marks, size_t count,
+                                                             Buffer *out) {
+    enum { WORDS_AT_A_TIME = 64, UNROLLED = 4 };
+    const uint64_t top = UINT64_C(1) << 63;
+    for (size_t word = 0; word < count;) {
+        size_t room = (WORDS_AT_A_TIME * MARKS_STRIDE + UNROLLED) * sizeof(uint32_t);
+        uint32_t *to = (uint32_t *)buffer_reserve(out, room);
+        for (size_t end = MIN(word + WORDS_AT_A_TIME, count); word < end; word++) {
+            uint64_t bits = marks[word];
+            uint32_t *slot = to;
+            to += __builtin_popcountll(bits);
+            // Several at a time, needed or not, since their number cannot be predicted.
+            do {
+                for (int i = 0; i < UNROLLED; i++, bits &= bits - 1)
+                    *slot++ = (uint32_t)(word * MARKS_STRIDE + __builtin_ctzll(bits | top));
+            } while (bits);
+        }
+        out->len = (size_t)((char *)to - out->data);
+    }
+}
+
+#if defined(__x86_64__)
+__attribute__((target("bmi,popcnt"))) static void list_marks_bmi(const uint64_t *marks,
+                                                                 size_t count, Buffer *out) {
+    list_marks(marks, count, out);
+}
+#endif
+
+void marks_list(const uint64_t *marks, size_t text_len, Buffer *out) {
+    size_t count = text_len / MARKS_STRIDE + 1;
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("bmi") && __builtin_cpu_supports("popcnt")) {
+        list_marks_bmi(marks, count, out);
+        return;
+    }
+#endif
+    list_marks(marks, count, out);
 }
