@@ -49,6 +49,9 @@ typedef struct {
 
 void block_decode(const Projection *projection, const Block *block, Decoded *out);
 
+// For a record of more than MAX_RECORD_BYTES. Returns false.
+bool record_refuse_length(Error *err);
+
 // Both count from 0, and the column counts characters.
 typedef struct {
     size_t line;

@@ -174,6 +174,13 @@ static size_t after_line(const Decoder *decoder, size_t position) {
     return position + 1;
 }
 
+bool record_refuse_length(Error *err) {
+    error_set(err, (Span){0}, "a record is longer than the limit of %d MiB",
+              MAX_RECORD_BYTES >> 20);
+    return WITH_HINT(err, "Look for a quote or a bracket that is never closed, or for missing line "
+                          "ends.");
+}
+
 // False if decoding must stop.
 static bool drop_record(Decoder *decoder, size_t rows_before) {
     decoder->pending = rows_before;
@@ -199,6 +206,11 @@ static void split_lines(Decoder *decoder) {
             decoder->pending = rows_before;
             position = start;
             break;
+        }
+        if (position - start > MAX_RECORD_BYTES + strlen("\r\n")) {
+            out->failure = (Problem){.found = true, .offset = start};
+            record_refuse_length(&out->failure.error);
+            return;
         }
         if (decoder->pending >= rows_at_a_time) {
             convert_pending(decoder);

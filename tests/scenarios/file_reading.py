@@ -90,7 +90,8 @@ def scenario_json_as_people_save_it(w: World) -> None:
 
 
 def scenario_input_past_a_limit_is_refused(w: World) -> None:
-    assert "in:3:1: a record is longer than the limit of 16 MiB" in read(w, CLEAN + "x" * (40 << 20), status=1).err
+    for record in ("x" * (40 << 20), f"3,{'x' * (17 << 20)},2024-01-01\n", '3,"' + ("x" * 999 + "\n") * 17_500):
+        assert "in:3:1: a record is longer than the limit of 16 MiB" in read(w, CLEAN + record + CLEAN, status=1).err
     assert "deeper than the limit of 1000" in read(w, '{"x":' + "[" * 100_000, form="json", status=1).err
 
 

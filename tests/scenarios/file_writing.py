@@ -176,3 +176,9 @@ def scenario_datagen_follows_its_options_and_print_shows_them(w: World) -> None:
     quiet = table("p", "b BYTES, ts TIMESTAMP(3)", {"connector": "print", "standard-error": "true"})
     done = w.sql(quiet + "INSERT INTO p SELECT x'68ff', TIMESTAMP '2026-01-01 10:00:00.9'")
     assert done.out == "" and "+I[[104, -1], 2026-01-01T10:00:00.900]\n" in done.err
+
+
+def scenario_two_inserts_share_a_folder(w: World) -> None:
+    insert = "INSERT INTO o SELECT * FROM t;"
+    w.sql(numbers(3) + sink() + f"EXECUTE STATEMENT SET BEGIN {insert} {insert} END; {insert}", "--checkpoint-dir", "c")
+    assert lines(w) == sorted("123" * 3) and not hidden(w)

@@ -118,13 +118,6 @@ static bool locate(const Scan *scan, const OpenFile *file, Str text, size_t offs
                         file->place.lines + place.line + 1, place.column + 1);
 }
 
-static bool refuse_long_record(Error *err) {
-    error_set(err, (Span){0}, "a record is longer than the limit of %d MiB",
-              MAX_RECORD_BYTES >> 20);
-    return WITH_HINT(err, "Look for a quote or a bracket that is never closed, or for missing line "
-                          "ends.");
-}
-
 static bool read_constant(const Scan *scan, size_t column, Vector *vector, Error *err) {
     const FileTable *table = scan->table;
     Str path = scan->file->path;
@@ -219,7 +212,7 @@ static bool read_preamble(Scan *scan, Error *err) {
             return true;
         }
         if (text.len > MAX_RECORD_BYTES)
-            return refuse_long_record(err) || locate(scan, file, text, 0, err);
+            return record_refuse_length(err) || locate(scan, file, text, 0, err);
         put_back(scan, text);
     }
 }
@@ -255,7 +248,8 @@ bool scan_open_file(Scan *scan, Str path, FilePlace from, Error *err) {
         !read_constants(scan, err))
         return WITH_CONTEXT(err, "%s", file->path.data);
     TRY(read_preamble(scan, err));
-    return from.offset == 0 || resume(scan, from, err) || WITH_CONTEXT(err, "%s", file->path.data);
+    return from.tail_length == 0 || resume(scan, from, err) ||
+           WITH_CONTEXT(err, "%s", file->path.data);
 }
 
 bool scan_read(Scan *scan, Piece **out, Error *err) {
@@ -359,7 +353,7 @@ bool scan_accept(Scan *scan, Piece *piece, Accepted *out, Error *err) {
         return locate(scan, piece->file, text, decoded->failure.offset, err);
     }
     if (text.len - decoded->consumed > MAX_RECORD_BYTES)
-        return refuse_long_record(err) || locate(scan, piece->file, text, decoded->consumed, err);
+        return record_refuse_length(err) || locate(scan, piece->file, text, decoded->consumed, err);
     count_tolerated(scan, piece);
     advance(scan, piece);
     decoded->batch->repeatable = true;

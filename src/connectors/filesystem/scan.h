@@ -31,7 +31,7 @@ typedef struct {
 Scan *scan_new(const FileTable *table, ColumnList columns, const Schema *schema);
 void scan_free(Scan **scan); // Warns of any fields that were nulled, or records skipped.
 
-// An offset of 0 is the top of the file.
+// A place with no tail is the top of the file.
 MUST_USE bool scan_open_file(Scan *scan, Str path, FilePlace from, Error *err);
 bool scan_has_file(const Scan *scan); // Until its last piece is read.
 MUST_USE bool scan_read(Scan *scan, Piece **out, Error *err);

@@ -12,6 +12,7 @@
 #include "base/files.h"
 #include "base/hash_map.h"
 #include "base/log.h"
+#include "connectors/filesystem/listing.h"
 #include "connectors/filesystem/part_file.h"
 #include "connectors/filesystem/partition.h"
 #include "runtime/state_version.h"
@@ -30,6 +31,8 @@ typedef struct {
 
 typedef struct {
     Operator base;
+    Arena *arena;
+    Str folder; // Absolute, so that a job finds its hidden files wherever it is resumed from.
     HashMap *partitions;
     Buffer finished;    // PartFiles that await a checkpoint.
     size_t publishable; // How many of them the last snapshot listed.
@@ -114,7 +117,9 @@ static bool sink_open(Operator *self, Error *err) {
     // With the time first, files sort in the order they were written.
     snprintf(sink->run, sizeof sink->run, "part-%" PRId64 "-%08" PRIx32 "-%zu-", clock_epoch_ms(),
              (uint32_t)sink->owner, self->instance);
-    TRY(folder_create(table_of(sink)->path.data, err));
+    sink->arena = arena_new();
+    sink->folder = path_absolute(sink->arena, table_of(sink)->path);
+    TRY(folder_create(sink->folder.data, err));
     return publish_finished(sink, err);
 }
 
@@ -128,7 +133,7 @@ static bool is_own_leftover(const void *context, const char *name) {
 // Not in `open`, where another instance may have yet to publish a file that it restored.
 static void sweep(FileSink *sink) {
     if (!sink->swept)
-        part_files_remove(table_of(sink)->path.data, sink->owner, is_own_leftover, sink);
+        part_files_remove(sink->folder.data, sink->owner, is_own_leftover, sink);
     sink->swept = true;
 }
 
@@ -171,7 +176,7 @@ static bool find_partition(FileSink *sink, const Batch *batch, size_t row, Parti
                            Error *err) {
     const FileTable *table = table_of(sink);
     sink->key.len = 0;
-    buffer_append_str(&sink->key, table->path);
+    buffer_append_str(&sink->key, sink->folder);
     partition_write_path(table, batch, row, &sink->key);
     bool added;
     Partition *partition = obtain_partition(sink, buffer_str(&sink->key), &added);
@@ -371,6 +376,7 @@ static void sink_close(Operator *self) {
     hash_map_free(&sink->partitions);
     buffer_free(&sink->finished);
     buffer_free(&sink->key);
+    arena_free(&sink->arena);
 }
 
 const OperatorClass file_sink_class = {
