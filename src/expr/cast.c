@@ -1,8 +1,8 @@
 // cast.c: chooses how to convert one type to another. Most casts are a loop from number_cast.c,
 // temporal_cast.c or text_cast.c. One that changes nothing physically shares its input, and a
 // nested value is converted by casting the vectors of its fields.
-#include "expr/call.h"
 #include "expr/cast.h"
+#include "expr/call.h"
 
 enum { CAST_MAX_PADDED_LENGTH = 65535 };
 

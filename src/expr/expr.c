@@ -1,6 +1,6 @@
 // expr.c: making, rewriting and inspecting expression trees.
-#include "expr/call.h"
 #include "base/values/encoding.h"
+#include "expr/call.h"
 
 static Expr *expr_new(Arena *arena, ExprKind kind, Type type, Span span) {
     Expr *expr = ARENA_NEW(arena, Expr);

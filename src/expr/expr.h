@@ -17,10 +17,10 @@ struct Expr {
     ExprKind kind;
     Type type;
     Span span;
-    size_t size; // Nodes in the tree; a shared one counts each time that it is evaluated.
-    size_t column;            // COLUMN
-    Vector constant;          // CONSTANT: one row.
-    bool symbol;              // The constant is the text of a keyword, such as YEAR.
+    size_t size;     // Nodes in the tree; a shared one counts each time that it is evaluated.
+    size_t column;   // COLUMN
+    Vector constant; // CONSTANT: one row.
+    bool symbol;     // The constant is the text of a keyword, such as YEAR.
     const Function *function; // CALL
     Exprs args;
     const void *prepared; // What the function worked out when it was bound.
@@ -73,7 +73,7 @@ typedef struct {
     Arena *arena; // For results. It must keep the input alive, since they may share its memory.
     const Batch *input;
     size_t failed_row; // Set on failure.
-    int64_t now_ms; // 0 until a clock function reads it, so that they all agree.
+    int64_t now_ms;    // 0 until a clock function reads it, so that they all agree.
 } Evaluation;
 
 // `out` has the input's rows and is not constant. Only those selected are computed; the others are

@@ -11,7 +11,7 @@ static bool is_one_of(const Expr *expr, const char *const *names) {
 
 static bool is_infix(const Expr *expr) {
     static const char *const names[] = {
-        "+", "-", "*", "/", "||", "=", "<>", "<", "<=", ">", ">=", "AND", "OR", "IS DISTINCT FROM",
+        "+",  "-", "*", "/", "||", "=", "<>", "<", "<=", ">", ">=", "AND", "OR", "IS DISTINCT FROM",
         NULL,
     };
     return expr->args.count >= 2 && is_one_of(expr, names);
@@ -26,7 +26,8 @@ static bool is_prefix(const Expr *expr) {
 }
 
 static void format_operand(Buffer *out, const Expr *expr, const Schema *input) {
-    bool enclose = is_infix(expr) || is_postfix(expr) || is_prefix(expr) || expr_is_call(expr, "IN");
+    bool enclose =
+        is_infix(expr) || is_postfix(expr) || is_prefix(expr) || expr_is_call(expr, "IN");
     buffer_append_text(out, enclose ? "(" : "");
     expr_format(out, expr, input);
     buffer_append_text(out, enclose ? ")" : "");

@@ -81,12 +81,12 @@ typedef struct {
     const Function *function;
     Span span;
     Exprs args;
-    Type type;               // Of the result, as the row declares it.
-    const void *prepared;    // In binder->arena. It must follow from the arguments alone, and
-                             // several threads read it at once.
-    Type returning; // Of a RETURNING clause; TYPE_NULL without one.
+    Type type;            // Of the result, as the row declares it.
+    const void *prepared; // In binder->arena. It must follow from the arguments alone, and
+                          // several threads read it at once.
+    Type returning;       // Of a RETURNING clause; TYPE_NULL without one.
     MUST_USE bool (*run)(Call *call); // The row's, unless the types call for another loop.
-    const Expr *replacement; // If set, it stands for the call, and the kernel never runs.
+    const Expr *replacement;          // If set, it stands for the call, and the kernel never runs.
 } Binding;
 
 typedef enum {
@@ -106,7 +106,7 @@ struct Function {
     Nullable nullable;
     bool sees_nulls;       // The kernel also runs for NULL arguments, and asks call_is_null.
     bool nondeterministic; // Reads a clock or throws dice, so it is never folded.
-    bool never_folded; // The call itself means something to the one that takes it.
+    bool never_folded;     // The call itself means something to the one that takes it.
     int variant;           // Tells apart rows that share a bind step or a kernel.
 
     MUST_USE bool (*bind)(Binding *binding, Error *err);

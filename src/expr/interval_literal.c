@@ -78,8 +78,8 @@ static bool reject_fields(Str excerpt, const Unit *first, const Unit *last, Erro
     buffer_append_text(&shape, first->shape);
     for (const Unit *unit = first + 1; unit <= last; unit++)
         buffer_printf(&shape, "%c%s", unit->separator, unit->shape);
-    error_set(err, (Span){0}, "'%.*s' is not a valid INTERVAL %s%s%s", STR_ARG(excerpt), first->name,
-              first == last ? "" : " TO ", first == last ? "" : last->name);
+    error_set(err, (Span){0}, "'%.*s' is not a valid INTERVAL %s%s%s", STR_ARG(excerpt),
+              first->name, first == last ? "" : " TO ", first == last ? "" : last->name);
     return WITH_HINT(err, "Write it as '%s', in whole numbers.", buffer_c_string(&shape));
 }
 

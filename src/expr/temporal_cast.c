@@ -10,7 +10,8 @@ static Timestamp read_wall_clock(Value value, const TimeZone *zone) {
         return (Timestamp){VALUES(value.vector, int32_t)[value.row] * SECONDS_PER_DAY, 0};
     if (id == TYPE_TIME) {
         int64_t micros = VALUES(value.vector, int64_t)[value.row];
-        return (Timestamp){micros / MICROS_PER_SECOND, (int32_t)(micros % MICROS_PER_SECOND * 1000)};
+        return (Timestamp){micros / MICROS_PER_SECOND,
+                           (int32_t)(micros % MICROS_PER_SECOND * 1000)};
     }
     Timestamp time = vector_get_timestamp(value.vector, value.row);
     if (id == TYPE_TIMESTAMP_LTZ)
@@ -24,8 +25,8 @@ static void store_wall_clock(Slot out, Timestamp time, const TimeZone *zone) {
         VALUES(out.vector, int32_t)[out.row] = (int32_t)floor_divide(time.seconds, SECONDS_PER_DAY);
     } else if (type.id == TYPE_TIME) {
         int64_t nanos = time.nanos - time.nanos % (int64_t)powers_of_ten[9 - type.precision];
-        VALUES(out.vector, int64_t)[out.row] =
-            floor_modulo(time.seconds, SECONDS_PER_DAY) * MICROS_PER_SECOND + nanos / 1000;
+        VALUES(out.vector, int64_t)
+        [out.row] = floor_modulo(time.seconds, SECONDS_PER_DAY) * MICROS_PER_SECOND + nanos / 1000;
     } else {
         if (type.id == TYPE_TIMESTAMP_LTZ)
             time.seconds = time_zone_to_instant(zone, time.seconds);
@@ -111,7 +112,8 @@ static bool scan_time(Scanner *scanner, int least, Timestamp *time) {
         size_t digits = take_digits(scanner, 9, &fraction);
         time->nanos = fraction * (int32_t)powers_of_ten[9 - digits];
     }
-    return found >= least && at_end(scanner) && time->seconds + (time->nanos > 0) <= SECONDS_PER_DAY;
+    return found >= least && at_end(scanner) &&
+           time->seconds + (time->nanos > 0) <= SECONDS_PER_DAY;
 }
 
 // Unlike a DATE, it takes a day up to 31 in any month, as the month's last.

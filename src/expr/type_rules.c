@@ -77,6 +77,8 @@ bool cast_is_implicit(Type from, Type to) {
         return holds_for_fields(from, to, cast_is_implicit);
     if (type_is_numeric(from) && type_is_numeric(to))
         return from.id <= to.id || to.id == TYPE_DECIMAL;
+    if (from.id == TYPE_TIMESTAMP && (to.id == TYPE_DATE || to.id == TYPE_TIME))
+        return true;
     return from.id == to.id || (type_is_text(from) && type_is_text(to)) ||
            (type_is_binary(from) && type_is_binary(to)) ||
            (type_is_timestamp(from) && type_is_timestamp(to));

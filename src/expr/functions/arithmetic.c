@@ -80,9 +80,11 @@ FLOAT_LOOPS(multiply, *)
 FLOAT_LOOPS(divide, /)
 
 static const CallLoop plain_loops[][TYPE_DOUBLE + 1] = {
-#define PLAIN_LOOPS(name)                                                   \
-    {[TYPE_INT] = int_##name##_loop, [TYPE_BIGINT] = bigint_##name##_loop, \
-     [TYPE_FLOAT] = float_##name##_loop, [TYPE_DOUBLE] = double_##name##_loop}
+#define PLAIN_LOOPS(name)                                                        \
+    {                                                                            \
+        [TYPE_INT] = int_##name##_loop, [TYPE_BIGINT] = bigint_##name##_loop,    \
+        [TYPE_FLOAT] = float_##name##_loop, [TYPE_DOUBLE] = double_##name##_loop \
+    }
     [ADD] = PLAIN_LOOPS(add),
     [SUBTRACT] = PLAIN_LOOPS(subtract),
     [MULTIPLY] = PLAIN_LOOPS(multiply),
@@ -128,7 +130,8 @@ static inline bool rounded_operation(Call *call, Int128 left, Int128 right, Int1
     const DecimalPlan *plan = call->prepared;
     if (call->variant >= DIVIDE && right == 0)
         return fail_division(call);
-    if (operations[call->variant](left, call->variant == SUBTRACT ? -right : right, plan->shape, out))
+    if (operations[call->variant](left, call->variant == SUBTRACT ? -right : right, plan->shape,
+                                  out))
         return true;
     *out = 0;
     return call_null(call);

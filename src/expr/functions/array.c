@@ -150,7 +150,8 @@ static bool array_filter(Call *call, Value left, Value right, Slot out) {
 static bool array_slice(Call *call, Value array, int32_t first, int32_t last, Slot out) {
     int64_t length = (int64_t)list_length(array);
     int64_t start = MAX(first < 0 ? length + first + 1 : first, 1);
-    int64_t end = MIN(last < 0 ? length + last + 1 : MAX(last, 1), length);
+    int64_t end = last < 0 ? length + last + 1 : last;
+    end = MIN(end == 0 ? 1 : end, length); // As in Flink, also where counting back reaches 0.
     vector_start_list(out.vector, out.row);
     if (start <= end)
         add_range(out, array, (size_t)start - 1, (size_t)end);
@@ -213,7 +214,8 @@ static Str join(Call *call, Value array, Str separator, const Str *for_null) {
     size_t joined = 0;
     for (size_t index = 0; index < list_length(array); index++) {
         Value element = list_item(array, 0, index);
-        const Str *text = value_is_null(element) ? for_null : &VALUES(element.vector, Str)[element.row];
+        const Str *text =
+            value_is_null(element) ? for_null : &VALUES(element.vector, Str)[element.row];
         if (!text)
             continue;
         if (joined++ > 0)

@@ -141,7 +141,25 @@ static bool evaluate_coalesce(Evaluation *evaluation, const Expr *call, Selectio
     return true;
 }
 
+// Here, unlike in CASE, a TIMESTAMP gives way to a DATE or a TIMESTAMP_LTZ wherever that stands.
+static bool convert_timestamps(Binding *binding, Error *err) {
+    TypeId wanted = TYPE_TIMESTAMP;
+    for (size_t index = 0; index < binding->args.count; index++) {
+        TypeId id = binding->args.items[index]->type.id;
+        if (id == TYPE_DATE || id == TYPE_TIMESTAMP_LTZ)
+            wanted = id;
+    }
+    for (size_t index = 0; index < binding->args.count; index++) {
+        Type type = binding->args.items[index]->type;
+        Type converted = type_sized(wanted, wanted == TYPE_DATE ? 0 : type.precision);
+        if (type.id == TYPE_TIMESTAMP)
+            TRY(binding_convert(binding, index, converted, err));
+    }
+    return true;
+}
+
 static bool bind_coalesce(Binding *binding, Error *err) {
+    TRY(convert_timestamps(binding, err));
     TRY(binding_unify(binding, 0, 1, &binding->type, err));
     for (size_t index = 0; index < binding->args.count; index++)
         binding->type.not_null |= binding->args.items[index]->type.not_null;

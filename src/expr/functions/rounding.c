@@ -58,7 +58,8 @@ static Int128 printed_digits(Buffer *scratch, double value, int64_t *exponent) {
     double_format(scratch, fabs(value));
     Str mantissa;
     Str power;
-    if (!str_cut(buffer_str(scratch), STR("E"), &mantissa, &power) || !integer_parse(power, exponent))
+    if (!str_cut(buffer_str(scratch), STR("E"), &mantissa, &power) ||
+        !integer_parse(power, exponent))
         *exponent = 0;
     Int128 digits = 0;
     for (size_t at = 0; at < mantissa.len; at++) {

@@ -44,7 +44,8 @@ static Evaluation sample_evaluation(size_t rows) {
     batch->columns[1] = vector_new(arena, type_of(TYPE_VARCHAR), rows);
     for (size_t row = 0; row < rows; row++) {
         VALUES(&batch->columns[0], int64_t)[row] = (int64_t)row;
-        VALUES(&batch->columns[1], Str)[row] = row == 100 ? STR("x") : str_format(arena, "%zu", row);
+        VALUES(&batch->columns[1], Str)
+        [row] = row == 100 ? STR("x") : str_format(arena, "%zu", row);
         for (size_t column = 0; row == 70 && column < 2; column++)
             vector_set_null(&batch->columns[column], row);
     }
@@ -139,8 +140,9 @@ TEST(a_cast_that_changes_nothing_shares_its_input) {
     Evaluation evaluation = sample_evaluation(4);
     Vector out;
     Error err;
-    CHECK_OK(expr_evaluate(&evaluation, bind("CAST(s AS BYTES)"), (Selection){.count = 4}, &out, &err),
-             err);
+    CHECK_OK(
+        expr_evaluate(&evaluation, bind("CAST(s AS BYTES)"), (Selection){.count = 4}, &out, &err),
+        err);
     CHECK(out.values == evaluation.input->columns[1].values);
 }
 
