@@ -22,6 +22,7 @@ void float_digits_rounded(double value, int count, FloatDigits *out) {
 bool float_digits_read(const char *text, int len, bool single, double *out) {
     const Reader reader(Reader::NO_FLAGS, 0, 0, "Infinity", "NaN");
     int used;
-    *out = single ? reader.StringToFloat(text, len, &used) : reader.StringToDouble(text, len, &used);
+    *out =
+        single ? reader.StringToFloat(text, len, &used) : reader.StringToDouble(text, len, &used);
     return len > 0 && used == len;
 }

@@ -42,14 +42,17 @@ TEST(the_calendar_agrees_with_the_c_library) {
 TEST(timestamps_read_back) {
     CHECK_STR(spelled(at_time("1969-12-31 23:59:59.5"), 3), "1969-12-31 23:59:59.500");
     CHECK_STR(spelled(at_time("0001-01-01 00:00"), FRACTION_TRIMMED), "0001-01-01 00:00:00");
-    CHECK_STR(spelled(at_time("2024-02-29 13:05:09.120"), FRACTION_TRIMMED), "2024-02-29 13:05:09.12");
+    CHECK_STR(spelled(at_time("2024-02-29 13:05:09.120"), FRACTION_TRIMMED),
+              "2024-02-29 13:05:09.12");
     CHECK_STR(spelled(at_time("9999-12-31 23:59:59.999999999"), 0), "9999-12-31 23:59:59");
 }
 
 TEST(impossible_timestamps_are_refused) {
-    const char *texts[] = {"2023-02-29 00:00:00", "2024-13-01 00:00:00", "2024-01-01 24:00:00",
-                           "2024-01-01T00:00:00", "2024-01-01 00:00:00.", "2024-01-01", "2024-1-1 00:00:00",
-                           "2024-01-01 00:00:00.1234567890", "2024-01-01 00:00:6", ""};
+    const char *texts[] = {"2023-02-29 00:00:00",  "2024-13-01 00:00:00",
+                           "2024-01-01 24:00:00",  "2024-01-01T00:00:00",
+                           "2024-01-01 00:00:00.", "2024-01-01",
+                           "2024-1-1 00:00:00",    "2024-01-01 00:00:00.1234567890",
+                           "2024-01-01 00:00:6",   ""};
     Timestamp value;
     for (size_t at = 0; at < COUNT_OF(texts); at++)
         CHECK(!timestamp_parse(str_from(texts[at]), ' ', &value));
@@ -57,8 +60,9 @@ TEST(impossible_timestamps_are_refused) {
 
 // Up to 2100, which is far into the rule on a file's last line.
 TEST(zones_agree_with_the_c_library) {
-    const char *names[] = {"America/New_York", "Australia/Lord_Howe", "Europe/Dublin", "Asia/Shanghai",
-                           "America/Nuuk", "America/Santiago", "Asia/Jerusalem"};
+    const char *names[] = {"America/New_York", "Australia/Lord_Howe", "Europe/Dublin",
+                           "Asia/Shanghai",    "America/Nuuk",        "America/Santiago",
+                           "Asia/Jerusalem"};
     Str before = str_copy(check_arena(), str_from(getenv("TZ")));
     for (size_t at = 0; at < COUNT_OF(names); at++) {
         setenv("TZ", names[at], true);
@@ -95,7 +99,8 @@ TEST(zones_named_by_offset) {
 }
 
 TEST(unknown_zones_are_refused_by_name) {
-    const char *names[] = {"Mars/Olympus", "+19:00", "Europe", "Europe/../UTC", "posixrules", "GMT+", ""};
+    const char *names[] = {"Mars/Olympus", "+19:00", "Europe", "Europe/../UTC",
+                           "posixrules",   "GMT+",   ""};
     for (size_t at = 0; at < COUNT_OF(names); at++) {
         const TimeZone *zone;
         Error err;

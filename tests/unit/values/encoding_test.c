@@ -5,7 +5,8 @@
 
 static Str decoded(bool (*decode)(Buffer *, Str), const char *text) {
     CLEANUP(buffer_free) Buffer out = {0};
-    return decode(&out, str_from(text)) ? str_copy(check_arena(), buffer_str(&out)) : STR("malformed");
+    return decode(&out, str_from(text)) ? str_copy(check_arena(), buffer_str(&out))
+                                        : STR("malformed");
 }
 
 TEST(base64_reads_back_at_every_length) {
@@ -33,7 +34,8 @@ TEST(hex_takes_either_case) {
 }
 
 TEST(invalid_utf8_is_found_wherever_it_stands) {
-    const char *faults[] = {"\xff", "\x80", "\xc0\x80", "\xed\xa0\x80", "\xe6\x97", "\xf4\x90\x80\x80"};
+    const char *faults[] = {"\xff",         "\x80",     "\xc0\x80",
+                            "\xed\xa0\x80", "\xe6\x97", "\xf4\x90\x80\x80"};
     for (size_t fault = 0; fault < COUNT_OF(faults); fault++) {
         for (int padding = 0; padding < 20; padding++) {
             Str text = str_format(check_arena(), "%*sé%s and more", padding, "", faults[fault]);
