@@ -3,8 +3,9 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Self
 
-from scenario_database import Database, Options, table_ddl
+from scenario_database import Database, table_ddl
 from scenario_process import Outcome
 from scenario_servers import HOST
 from scenario_world import World
@@ -46,7 +47,7 @@ class Relay:
         self._listener = socket.create_server((HOST, 0))
         self.port: int = self._listener.getsockname()[1]
 
-    def __enter__(self) -> "Relay":
+    def __enter__(self) -> Self:
         threading.Thread(target=self._accept, daemon=True).start()
         return self
 

@@ -1,6 +1,6 @@
 """The database sink's options and its errors."""
 from database_jobs import Relay, every_database, numbers, printed, run
-from scenario_servers import HOST, PASSWORD, free_port
+from scenario_servers import HOST, PASSWORD, ROOT, free_port
 from scenario_world import COPY, World, also_on_mysql, items, keyed
 
 PAIR = keyed("id INT, qty INT")
@@ -242,3 +242,10 @@ def scenario_an_ignored_null_may_be_for_a_not_null_column(w: World) -> None:
     w.expect(w.mysql.query(), [(1, 1, 11, "new"), (2, 5, 12, "note 2")])
     error = run(w, sink, "INSERT INTO dst VALUES (3, CAST(NULL AS INT), 13, 'new')", status=1).err
     assert "id = 3" in error and "grp" in error
+
+
+def scenario_the_analyticdb_example(w: World) -> None:
+    w.mysql.run("CREATE TABLE products (id INT PRIMARY KEY, name VARCHAR(40), price DECIMAL(10, 2))")
+    (w.folder / "sql-examples").symlink_to(ROOT / "sql-examples")
+    w.millrace("run", "sql-examples/csv-to-analyticdb.sql", *w.server_variables("mysql"))
+    w.expect(w.mysql.query("SELECT * FROM products"), [(1, "Kettle", "24.90"), (2, "Teapot, blue", "18.00"), (4, "Strainer", "3.50")])

@@ -23,7 +23,7 @@ def two_tables(w: World, relay: Relay) -> None:
 
 def scenario_a_crash_at_each_step_of_a_commit(w: World) -> None:
     """The job is killed as it sends its Nth statement since the log was written. Only COMMIT still arrives."""
-    killed_at = []
+    killed_at, started = [], []
     with Relay(w.postgres_server.port) as relay:
         while not killed_at or b"COMMIT" not in killed_at[-1]:
             two_tables(w, relay)
@@ -33,12 +33,12 @@ def scenario_a_crash_at_each_step_of_a_commit(w: World) -> None:
                 if not list(w.folder.glob(f"{folder}/*/*.log")) or next(statements) != len(killed_at):
                     return "pass"
                 killed_at.append(data)
-                os.kill(process.pid, signal.SIGKILL)
+                os.kill(started[-1].pid, signal.SIGKILL)
                 return "mute" if b"COMMIT" in data else "drop"
 
             relay.allow = crash
-            process = w.spawn("run", "--checkpoint-dir", folder, "job.sql")
-            assert process.wait().status == -signal.SIGKILL
+            started.append(w.spawn("run", "--checkpoint-dir", folder, "job.sql"))
+            assert started[-1].wait().status == -signal.SIGKILL
             relay.allow = lambda _: "pass"
             w.expect(w.postgres.query(COUNTS), [(5, 5) if b"COMMIT" in killed_at[-1] else (0, 0)])
             w.millrace("run", "--checkpoint-dir", folder, "job.sql")

@@ -97,13 +97,20 @@ def scenario_a_lone_row_is_not_kept_waiting(w: World) -> None:
         job.stop()
 
 
-def scenario_rows_find_their_partition(w: World) -> None:
-    w.postgres.run("""CREATE TABLE t (id INT, a INT, b TEXT, PRIMARY KEY (id, a)) PARTITION BY LIST (a);
-                      CREATE TABLE odd PARTITION OF t FOR VALUES IN (1); CREATE TABLE even PARTITION OF t FOR VALUES IN (0)""")
-    sink = declare(w, {}, keyed("id INT, a INT, b STRING", "id, a"))
-    run(w, numbers(600), sink, "INSERT INTO dst SELECT n, MOD(n, 2), 'x' FROM numbers")
-    assert w.postgres.rows("SELECT COUNT(*) FROM odd") == [(300,)]
-    assert "no partition" in run(w, sink, "INSERT INTO dst VALUES (1, 2, 'x')", status=1).err
+def scenario_rows_go_straight_to_their_partition(w: World) -> None:
+    """The parent refuses to be written, and the name of the child for 'new' is taken."""
+    w.postgres.run("""
+        CREATE TABLE t (id INT, a INT, b TEXT, PRIMARY KEY (id, b)) PARTITION BY LIST (b); CREATE TABLE t_new ();
+        CREATE TABLE old PARTITION OF t FOR VALUES IN ('it''s, (old)', 'NULL');
+        CREATE FUNCTION refuse() RETURNS TRIGGER LANGUAGE plpgsql AS $$BEGIN RAISE 'through the parent'; END$$;
+        CREATE TRIGGER refuse BEFORE INSERT ON t EXECUTE FUNCTION refuse()""")
+    columns = keyed("id INT, a INT, b STRING", "id, b")
+    words = "CASE MOD(n, 5) WHEN 0 THEN 'it''s, (old)' WHEN 1 THEN 'NULL' WHEN 2 THEN 'new' WHEN 3 THEN 'a\"\\' ELSE REPEAT('é', 40) END"
+    insert = f"INSERT INTO dst SELECT n, n, {words} FROM numbers"
+    assert "id = 2, b = new" in run(w, numbers(500), declare(w, {}, columns), insert, status=1).err
+    run(w, numbers(500), declare(w, {"createparttable": "true"}, columns), insert)
+    counts = dict(w.postgres.rows("SELECT relname, COUNT(*) FROM t JOIN pg_class c ON c.oid = t.tableoid GROUP BY 1"))
+    assert sorted(counts.values()) == [100, 100, 100, 200] and counts["old"] == 200 and 't_a"\\' in counts
 
 
 def scenario_lookups_timeouts_and_retries(w: World) -> None:
@@ -166,6 +173,6 @@ def scenario_ssl_modes(w: World) -> None:
 
 
 def scenario_what_is_not_built_is_refused(w: World) -> None:
-    for key, value in [("createparttable", "true"), ("sink.partial-insert.enabled", "true"),
+    for key, value in [("sink.partial-insert.enabled", "true"),
                        ("sink.delete-strategy", "NON_PK_FIELD_TO_NULL")]:
         assert "not supported" in run(w, declare(w, {key: value}), "INSERT INTO dst VALUES (1, 1, '')", status=2).err

@@ -58,10 +58,12 @@ typedef ARRAY(const DbColumn *) DbColumns;
 // A table as the database has it. It outlives the connection that described it.
 typedef struct {
     bool exists;
-    Str namespace;
+    Str namespace; // These two are as the database spells them. Only PostgreSQL gives `name`.
+    Str name;
     Str quoted; // Its full name, in SQL.
     DbColumns columns;
     ARRAY(DbColumns) unique_keys; // The primary key first. An expression or a condition is NULL.
+    const DbColumn *partition_column; // If it is partitioned by a list of one column's values.
     bool transactional;
     bool loadable; // DB_LOAD works on it.
 } DbTable;
@@ -138,5 +140,9 @@ struct DbDriver {
     // of `rows` is a BIGINT, and gets the position of that probe.
     MUST_USE bool (*match)(DbSession *session, const DbBinding *keys, const Batch *probes,
                            DbRows *rows, Error *err);
+    // For a target that binds its partition column: gives each change its partition, made if
+    // need be and allowed, or else the table itself. NULL if no table has such a column.
+    MUST_USE bool (*route)(DbSession *session, Arena *arena, const DbBinding *target,
+                           const Batch *changes, bool creates, const DbTable **homes, Error *err);
     MUST_USE bool (*write)(DbSession *session, const DbWrite *write, Error *err);
 };

@@ -10,6 +10,7 @@ sources += files(
   'drivers/postgres.c',
   'drivers/postgres_binary.c',
   'drivers/postgres_catalog.c',
+  'drivers/postgres_partitions.c',
   'drivers/postgres_statements.c',
   'drivers/sqlite.c',
   'lookup.c',

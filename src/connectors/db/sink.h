@@ -11,6 +11,8 @@ typedef enum { DB_AT_LEAST_ONCE, DB_EXACTLY_ONCE } DbGuarantee;
 typedef struct {
     DbDeclaration table;
     bool creates_table;
+    bool writes_to_partitions; // And not through their parent.
+    bool creates_partitions;
     DbGuarantee guarantee;
     DbRetries retries;
     int64_t parallelism;

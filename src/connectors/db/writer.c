@@ -15,7 +15,8 @@ typedef struct {
     size_t start;
     size_t end;
     bool is_staged;
-    bool loads; // Bets that the rows are new.
+    const DbTable **homes; // The partition of each of `changes`; NULL if the server routes them.
+    bool loads;            // Bets that the rows are new.
 } Part;
 
 bool db_writer_open(DbWriter *writer, Operator *owner, DbConnection *connection, Arena *arena,
@@ -85,9 +86,19 @@ static bool has_special_null(const Part *part, size_t column, size_t row) {
            is_null_special(part->writer, column);
 }
 
-static DbWrite new_write(const Part *part, DbAction action, Selection rows) {
-    const DbWriter *writer = part->writer;
-    return (DbWrite){action, &writer->target, part->changes, rows, .key = writer->rules.key};
+static bool send(DbConnection *connection, const Part *part, DbWrite write, Error *err) {
+    DbBinding target = part->writer->target;
+    if (part->homes)
+        target.table = part->homes[selection_row(write.rows, 0)];
+    write.target = &target;
+    write.key = part->writer->rules.key;
+    return connection->driver->write(connection->session, &write, err);
+}
+
+static bool delete_alike(DbConnection *connection, const Part *part, Selection rows, Error *err) {
+    DbWrite write = {DB_DELETE, .batch = part->changes, .rows = rows,
+                     .columns = part->writer->rules.key};
+    return send(connection, part, write, err);
 }
 
 static DbColumns columns_to_update(Arena *arena, const Part *part, size_t row) {
@@ -115,8 +126,7 @@ static bool upsert_alike(DbConnection *connection, const Part *part, Selection r
     CLEANUP(batch_free)
     Batch *sent = db_batch_first_columns(part->changes, part->changes->column_count);
     DbAction action = writer->rules.key.count ? DB_UPSERT : DB_INSERT;
-    DbWrite write = new_write(part, part->loads ? DB_LOAD : action, rows);
-    write.batch = sent;
+    DbWrite write = {part->loads ? DB_LOAD : action, .batch = sent, .rows = rows};
     write.updated = columns_to_update(sent->arena, part, selection_row(rows, 0));
     write.update_list = writer->config->update_list;
     write.update_condition = writer->config->update_condition;
@@ -129,50 +139,51 @@ static bool upsert_alike(DbConnection *connection, const Part *part, Selection r
         }
         ARRAY_PUSH(sent->arena, &write.columns, i);
     }
-    return connection->driver->write(connection->session, &write, err);
+    return send(connection, part, write, err);
+}
+
+// What rows must have in common to share a statement.
+static void append_shape(Buffer *shape, const Part *part, size_t row) {
+    if (part->homes)
+        buffer_append_str(shape, part->homes[row]->quoted);
+    bool is_delete = batch_kind(part->changes, row) == ROW_DELETE;
+    for (size_t column = 0; column < part->changes->column_count; column++)
+        buffer_append_char(shape, !is_delete && has_special_null(part, column, row) ? '-' : '+');
+}
+
+static bool has_several_shapes(const Part *part) {
+    for (size_t i = 0; i < part->changes->column_count; i++)
+        if (part->changes->columns[i].valid && is_null_special(part->writer, i))
+            return true;
+    return part->homes != NULL;
 }
 
 typedef ARRAY(uint32_t) RowGroup;
+typedef bool (*WriteAlike)(DbConnection *connection, const Part *part, Selection rows, Error *err);
 
-// Groups the rows by where their special NULLs are. Where order counts, a group is a run.
-static bool upsert_grouped(DbConnection *connection, const Part *part, const DbRound *round,
-                           Error *err) {
+// Where order counts, a group is a run of rows.
+static bool write_by_shape(DbConnection *connection, const Part *part, Selection rows, bool ordered,
+                           WriteAlike write_alike, Error *err) {
+    if (!has_several_shapes(part))
+        return rows.count == 0 || write_alike(connection, part, rows, err);
     CLEANUP(arena_free) Arena *arena = arena_new();
-    CLEANUP(hash_map_free) HashMap *by_pattern = hash_map_new();
-    CLEANUP(buffer_free) Buffer pattern = {0};
-    ARRAY(RowGroup) groups = {0};
-    for (size_t i = 0; i < round->upserts.count; i++) {
-        size_t row = selection_row(round->upserts, i);
-        pattern.len = 0;
-        for (size_t column = 0; column < part->changes->column_count; column++)
-            buffer_append_char(&pattern, has_special_null(part, column, row) ? '-' : '+');
-        Str key = buffer_str(&pattern);
+    CLEANUP(hash_map_free) HashMap *by_shape = hash_map_new();
+    CLEANUP(buffer_free) Buffer shape = {0};
+    RowGroup *groups = ARENA_ARRAY(arena, RowGroup, rows.count);
+    uint32_t group_count = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        shape.len = 0;
+        append_shape(&shape, part, selection_row(rows, i));
+        Str key = buffer_str(&shape);
         bool is_new;
-        MapEntry *entry = hash_map_obtain(by_pattern, key, hash_bytes(key), 0, &is_new);
-        if (is_new || (round->ordered && entry->marks + 1 != groups.count)) {
-            entry->marks = (uint32_t)groups.count;
-            ARRAY_PUSH(arena, &groups, (RowGroup){0});
-        }
-        ARRAY_PUSH(arena, &groups.items[entry->marks], (uint32_t)row);
+        MapEntry *entry = hash_map_obtain(by_shape, key, hash_bytes(key), 0, &is_new);
+        if (is_new || (ordered && entry->marks + 1 != group_count))
+            entry->marks = group_count++;
+        ARRAY_PUSH(arena, &groups[entry->marks], (uint32_t)selection_row(rows, i));
     }
-    for (size_t i = 0; i < groups.count; i++) {
-        Selection rows = {groups.items[i].items, groups.items[i].count};
-        TRY(upsert_alike(connection, part, rows, err));
-    }
+    for (size_t i = 0; i < group_count; i++)
+        TRY(write_alike(connection, part, (Selection){groups[i].items, groups[i].count}, err));
     return true;
-}
-
-static bool write_round(DbConnection *connection, const Part *part, const DbRound *round,
-                        Error *err) {
-    if (round->deletes.count) {
-        DbWrite write = new_write(part, DB_DELETE, round->deletes);
-        write.columns = write.key;
-        TRY(connection->driver->write(connection->session, &write, err));
-    }
-    for (size_t i = 0; i < part->changes->column_count; i++)
-        if (part->changes->columns[i].valid && is_null_special(part->writer, i))
-            return upsert_grouped(connection, part, round, err);
-    return round->upserts.count == 0 || upsert_alike(connection, part, round->upserts, err);
 }
 
 static bool write_rounds(DbConnection *connection, void *context, Error *err) {
@@ -180,8 +191,11 @@ static bool write_rounds(DbConnection *connection, void *context, Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
     DbRounds rounds =
         db_rounds_plan(arena, &part->writer->rules, part->changes, part->start, part->end);
-    for (size_t i = 0; i < rounds.count; i++)
-        TRY(write_round(connection, part, &rounds.items[i], err));
+    for (size_t i = 0; i < rounds.count; i++) {
+        DbRound round = rounds.items[i];
+        TRY(write_by_shape(connection, part, round.deletes, false, delete_alike, err));
+        TRY(write_by_shape(connection, part, round.upserts, round.ordered, upsert_alike, err));
+    }
     return true;
 }
 
@@ -238,6 +252,25 @@ static bool write_part(DbConnection *connection, Part part, Error *err) {
     return write_part(connection, part, err) && write_part(connection, second, err);
 }
 
+static bool find_homes(DbConnection *connection, void *context, Error *err) {
+    const Part *part = context;
+    return connection->driver->route(connection->session, part->changes->arena,
+                                     &part->writer->target, part->changes,
+                                     part->writer->config->creates_partitions, part->homes, err);
+}
+
+// Before the write's own transaction, since Hologres does not mix DDL with it.
+static bool route(DbConnection *connection, Part *part, Error *err) {
+    const DbWriter *writer = part->writer;
+    const DbColumn *column = writer->target.table->partition_column;
+    if (!writer->config->writes_to_partitions || !db_columns_have(&writer->target.columns, column))
+        return true;
+    part->homes = ARENA_ARRAY(part->changes->arena, const DbTable *, part->changes->rows);
+    if (part->is_staged)
+        return find_homes(connection, part, err);
+    return db_retry(connection, writer->owner, writer->config->retries, find_homes, part, err);
+}
+
 static bool should_load(DbWriter *writer, const Batch *changes) {
     TRY(writer->can_load && changes->rows >= MIN_LOAD_ROWS);
     for (size_t row = 0; row < changes->rows; row++)
@@ -254,6 +287,7 @@ static bool write_block(DbWriter *writer, DbConnection *connection, Str block, b
     for (size_t i = 0; writer->config->strips_nul && i < schema->count; i++)
         strip_nul(&changes->columns[i], changes->rows);
     Part part = {writer, changes, 0, changes->rows, is_staged};
+    TRY(route(connection, &part, err));
     if (should_load(writer, changes)) {
         part.loads = true;
         bool loaded = try_part(connection, &part, err);

@@ -100,7 +100,6 @@ typedef struct {
     bool ignores_null;
     bool deduplicates;
     bool is_aggressive;
-    bool creates_partitions;
     bool inserts_partially;
     Str checked_column;
     unsigned check;
@@ -186,9 +185,9 @@ static const Option sink_options[] = {
      .doc = "What a stored NULL counts as in that comparison."},
     {.key = "sink.create-missing-partition",
      .old_key = "createparttable",
-     FIELD(SinkOptions, creates_partitions),
+     FIELD(SinkOptions, config.creates_partitions),
      .fallback = "false",
-     .doc = "Only false is supported."},
+     .doc = "Whether to create a list partition when a row needs it."},
     {.key = "sink.partial-insert.enabled",
      .old_key = "partial-insert.enabled",
      FIELD(SinkOptions, inserts_partially),
@@ -203,7 +202,7 @@ static const Option sink_options[] = {
     {.key = "sink.write-mode", .no_effect = true, .doc = "The same."},
     {.key = "bulkload", .no_effect = true, .doc = "The same."},
     {.key = "field_delimiter", .no_effect = true, .doc = "The same."},
-    {.key = "partitionrouter", .no_effect = true, .doc = "The server routes rows to partitions."},
+    {.key = "partitionrouter", .no_effect = true, .doc = "Rows always go to their partition."},
     {.key = "table_property.*", .no_effect = true, .doc = "This sink creates no table."},
     {0},
 };
@@ -271,9 +270,6 @@ static bool add_check(const TableUse *table, SinkOptions *options, Error *err) {
 static bool refuse_unsupported(const SinkOptions *options, Error *err) {
     if (options->delete_strategy == DELETE_TO_NULL)
         return FAIL(err, "the delete strategy NON_PK_FIELD_TO_NULL is not supported");
-    if (options->creates_partitions)
-        return FAIL(err, "option \"sink.create-missing-partition\" (\"createparttable\") is not "
-                         "supported: create the partitions beforehand");
     if (options->inserts_partially)
         return FAIL(err, "option \"sink.partial-insert.enabled\" is not supported: declare only "
                          "the columns to write");
@@ -294,6 +290,7 @@ static void choose_behaviour(const TableUse *table, SinkOptions *options) {
         config->merge = DB_MERGE_NON_NULL;
     config->resets_undeclared = type == MUTATE_REPLACE;
     config->null_takes_default = true;
+    config->writes_to_partitions = true;
     // Where the outcome depends on the stored row, the last change cannot stand for the others.
     config->writes_every_change =
         !options->deduplicates || config->update_list.len || config->update_condition.len;

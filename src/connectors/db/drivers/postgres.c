@@ -179,7 +179,7 @@ static bool adopt_socket(PostgresSession *session, Error *err) {
 static bool set_variables(PostgresSession *session, Error *err) {
     CLEANUP(buffer_free) Buffer sql = {0};
     buffer_append_text(&sql, "SET DateStyle = ISO; SET extra_float_digits = 3; "
-                             "SET bytea_output = hex");
+                             "SET bytea_output = hex; SET standard_conforming_strings = on");
     for (size_t i = 0; i < session->server->variables.count; i++) {
         const Setting *variable = &session->server->variables.items[i];
         buffer_printf(&sql, "; SELECT set_config('%s', ", variable->key.data);
@@ -270,5 +270,6 @@ const DbDriver db_postgres_driver = {
     .execute = postgres_execute,
     .query = postgres_query,
     .match = postgres_match,
+    .route = postgres_route,
     .write = postgres_write,
 };

@@ -9,7 +9,9 @@ enum { VERSION_12 = 120000, MAX_VARCHAR_LENGTH = 10485760 };
 // COPY would pass by a rule, and is refused under row security.
 static const char table_query[] =
     "SELECT c.oid, n.nspname, quote_ident(n.nspname) || '.' || quote_ident(c.relname), "
-    "c.relkind IN ('r', 'p') AND NOT c.relhasrules AND NOT c.relrowsecurity "
+    "c.relkind IN ('r', 'p') AND NOT c.relhasrules AND NOT c.relrowsecurity, c.relname, "
+    "(SELECT a.attname FROM pg_partitioned_table p JOIN pg_attribute a ON a.attrelid = c.oid "
+    "AND a.attnum = p.partattrs[0] WHERE p.partrelid = c.oid AND p.partstrat = 'l') "
     "FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace "
     "WHERE c.oid = COALESCE(to_regclass(%s), to_regclass(lower(%s)))";
 
@@ -97,16 +99,20 @@ bool postgres_describe(DbSession *self, Arena *arena, Str namespace, Str name, D
     const char *text = buffer_c_string(&literal);
     const Batch *found;
     TRY(db_query_text(&db_postgres_driver, self, arena,
-                      str_format(arena, table_query, text, text).data, 4, &found, err));
+                      str_format(arena, table_query, text, text).data, 6, &found, err));
     if (found->rows == 0)
         return true;
     Str oid = db_text_at(found, 0, 0);
     out->exists = true;
     out->namespace = db_text_at(found, 0, 1);
+    out->name = db_text_at(found, 0, 4);
     out->quoted = str_copy(arena, db_text_at(found, 0, 2));
     out->transactional = true;
     out->loadable = db_flag_at(found, 0, 3);
     TRY(describe_columns(self, arena, oid, out, err));
+    for (size_t i = 0; i < out->columns.count; i++)
+        if (str_equal(out->columns.items[i]->name, db_text_at(found, 0, 5)))
+            out->partition_column = out->columns.items[i];
     TRY(db_query_text(&db_postgres_driver, self, arena,
                       str_format(arena, keys_query, STR_ARG(oid)).data, 2, &found, err));
     db_table_add_keys(arena, out, found);

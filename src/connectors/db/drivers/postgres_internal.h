@@ -64,6 +64,10 @@ PostgresWire postgres_wire(const DbBinding *binding, size_t column);
 // A length, and then the value.
 void postgres_encode(Buffer *out, const PostgresWire *wire, const Vector *vector, size_t row);
 
+// postgres_partitions.c
+MUST_USE bool postgres_route(DbSession *self, Arena *arena, const DbBinding *target,
+                             const Batch *changes, bool creates, const DbTable **homes, Error *err);
+
 // postgres_statements.c
 bool postgres_can_load(const DbBinding *target);
 MUST_USE bool postgres_match(DbSession *self, const DbBinding *keys, const Batch *probes,
