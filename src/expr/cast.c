@@ -166,10 +166,10 @@ static Vector copy_shell(Arena *arena, const Vector *input, Type type, size_t ca
 }
 
 static size_t owner_of(const Parts *parts, size_t part) {
-    size_t at = 0;
-    while (parts->rows.items[at] != part)
-        at++;
-    return parts->owners.items[at];
+    for (size_t at = 0; at < parts->rows.count; at++)
+        if (parts->rows.items[at] == part)
+            return parts->owners.items[at];
+    UNREACHABLE();
 }
 
 // Under TRY_CAST, one part that cannot be converted makes the whole value NULL.

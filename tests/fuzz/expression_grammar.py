@@ -72,6 +72,7 @@ WORDS = {
     "interval": ["'1' DAY", "'36' HOUR", "'90' MINUTE", "'1.5' SECOND", "'1' MONTH", "'13' MONTH", "'1-6' YEAR TO MONTH"],
     "pattern": ["'yyyy-MM-dd'", "'dd/MM/yy HH:mm'", "'EEE, d MMM yyyy'", "'hh:mm:ss.SSS a'", "'yyyyMMddHHmmss'", "'D'"],
     "zone": ["'UTC'", "'Asia/Shanghai'", "'America/New_York'", "'Europe/Paris'"],
+    "charset": ["'UTF-8'", "'ISO-8859-1'", "'US-ASCII'", "'UTF-16BE'"],
     "key": ["'a'", "'b'", "'z'"],
 }
 
@@ -132,7 +133,9 @@ FORMS = {
         "({text} SIMILAR TO '[a-c]+%')", "REGEXP({text}, {!regex})", "STARTSWITH({text}, {text})",
         "ENDSWITH({text}, {text})", "IS_DIGIT({numeral})", "IS_DECIMAL({numeral})", "IS_ALPHA({text})",
         "TRY_CAST({numeral} AS BOOLEAN)", "CAST({int} AS BOOLEAN)", "ARRAY_CONTAINS({ints}, {count})",
-        "({json} IS JSON OBJECT)", "JSON_EXISTS({json}, {!path})",
+        "({json} IS JSON OBJECT)", "JSON_EXISTS({json}, {!path})", "({ints} = a2)", "({time} {!cmp} {time})",
+        "({instant} {!cmp} {timestamp})", "({float} {!cmp} {int})", "({bigint} {!cmp} {decimal})",
+        "({decimal} IS DISTINCT FROM {decimal})", "({date} {!cmp} '2024-02-01')", "({bool} {!cmp} {bool})",
     ],
     "text": [
         "({text} || {text})", "CONCAT({text}, {text})", "CONCAT_WS('-', {text}, {text})", "UPPER({text})",
@@ -151,7 +154,12 @@ FORMS = {
         "DATE_FORMAT({timestamp}, {!pattern})", "DATE_FORMAT({instant}, {!pattern})", "FROM_UNIXTIME({int})",
         "CONVERT_TZ({time_text}, {!zone}, {!zone})", "JSON_VALUE({json}, {!path})", "JSON_QUERY({json}, {!path})",
         "JSON_QUOTE({text})", "JSON_UNQUOTE({json})", "JSON_STRING({ints})", "ARRAY_JOIN({texts}, {text})",
-        "({texts})[{!position}]", "{!extreme}({text}, {text})",
+        "({texts})[{!position}]", "{!extreme}({text}, {text})", "SUBSTR({text}, {count}, {!position})",
+        "SHA2({text}, 256)", "DECODE(ENCODE({text}, {!charset}), {!charset})", "CAST(UNHEX(HEX({text})) AS STRING)",
+        "STR_TO_MAP({text}, ',', 'b')['a']", "PARSE_URL({url}, 'QUERY', 'q')", "FROM_UNIXTIME({int}, {!pattern})",
+        "REGEXP_EXTRACT({text}, '(a)(b)?', 2)", "OVERLAY({text} PLACING {text} FROM {count} FOR {count})",
+        "JSON_VALUE({json}, {!path} DEFAULT 'none' ON EMPTY DEFAULT 'bad' ON ERROR)", "CAST({text} AS CHAR(5))",
+        "JSON_QUERY({json}, {!path} WITH CONDITIONAL ARRAY WRAPPER)", "CAST({date} AS STRING)", "CAST({time} AS STRING)",
     ],
     "json": ["JSON_OBJECT('a' VALUE {text}, 'b' VALUE {ints})", "JSON_ARRAY({int}, {text}, {bool})"],
     "numeral": ["CAST({decimal} AS STRING)", "CAST({bigint} AS STRING)"],
@@ -159,14 +167,18 @@ FORMS = {
     "date": [
         "CAST({timestamp} AS DATE)", "CAST({instant} AS DATE)", "({date} {!sign} INTERVAL '7' {!date_unit})",
         "TRY_CAST({time_text} AS DATE)", "TIMESTAMPADD({!date_unit}, {count}, {date})", "{!extreme}({date}, {date})",
+        "TO_DATE({time_text})", "{!whole}({date} TO MONTH)",
     ],
     "time": ["({time} + INTERVAL '90' MINUTE)"],
     "timestamp": [
         "({timestamp} {!sign} INTERVAL {!interval})", "TIMESTAMPADD({!unit}, {count}, {timestamp})",
         "CAST({date} AS TIMESTAMP(3))", "CAST({instant} AS TIMESTAMP(3))", "TO_TIMESTAMP({time_text})",
         "TRY_CAST({time_text} AS TIMESTAMP(3))", "{!whole}({timestamp} TO {!unit})",
+        "({timestamp} + {count} * INTERVAL '5' HOUR)",
     ],
-    "instant": ["CAST({timestamp} AS TIMESTAMP_LTZ(3))", "({instant} + INTERVAL '36' HOUR)"],
+    "instant": [
+        "CAST({timestamp} AS TIMESTAMP_LTZ(3))", "({instant} + INTERVAL '36' HOUR)", "TO_TIMESTAMP_LTZ(ABS(si) * 50000, 0)",
+    ],
     "ints": [
         "ARRAY[{int}, {count}]", "ARRAY_APPEND({ints}, {count})", "ARRAY_PREPEND({ints}, {int})",
         "ARRAY_DISTINCT({ints})", "ARRAY_REMOVE({ints}, {count})", "ARRAY_REVERSE({ints})", "ARRAY_SORT({ints})",
@@ -178,6 +190,7 @@ FORMS = {
         "SPLIT({text}, ',')", "ARRAY_SORT({texts})", "ARRAY_DISTINCT({texts})", "ARRAY_SORT(MAP_KEYS({map}))",
         "CAST({ints} AS ARRAY<STRING>)", "REGEXP_EXTRACT_ALL({text}, '([a-c])')",
     ],
+    "map": ["MAP_UNION({map}, MAP['a', {int}])", "MAP['a', {int}, 'z', {count}]"],
     "row": ["CAST(ROW(i, s) AS ROW<x INT, y STRING>)"],
 }
 
