@@ -215,7 +215,7 @@ void json_append_number(Buffer *out, Str number) {
     Str digits = buffer_str(&joined);
     while (digits.len > 1 && digits.data[0] == '0')
         digits = str_slice(digits, 1, digits.len);
-    buffer_append_text(out, negative && digits.data[0] != '0' ? "-" : "");
+    buffer_append_text(out, negative && !str_is(digits, "0") ? "-" : "");
     append_digits(out, digits, exponent - (int64_t)fraction.len + (int64_t)digits.len - 1);
 }
 

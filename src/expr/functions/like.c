@@ -92,7 +92,7 @@ static bool like_matches(const LikePattern *pattern, Str text) {
     const Piece *retry = NULL;
     Str retry_text = {0};
     for (const Piece *piece = pattern->items;;) {
-        if (piece != retry)
+        if (!retry || piece != retry)
             TRY(skip_characters(&text, piece->blanks));
         if (piece->gap && piece == last)
             return str_ends_with(text, piece->literal);

@@ -185,7 +185,7 @@ static bool str_to_map(Call *call, Str text, Str between_entries, Str before_val
     for (size_t start = 0; start < text.len;) {
         Str entry = str_slice(text, start, search.found ? search.start : text.len);
         if (entry.len > 0 && after_empty)
-            TRY(put_entry(call, (Str){0}, out));
+            TRY(put_entry(call, STR(""), out));
         if (entry.len > 0)
             TRY(put_entry(call, entry, out));
         after_empty = entry.len == 0;

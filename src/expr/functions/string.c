@@ -305,8 +305,8 @@ static bool string_overlay(Call *call, Str text, Str placed, int32_t start, Str 
 static bool string_translate(Call *call, Str text, Str from, Str to, Str *out) {
     if (call_is_null(call, 0))
         return call_null(call);
-    from = call_is_null(call, 1) ? (Str){0} : from;
-    to = call_is_null(call, 2) ? (Str){0} : to;
+    from = call_is_null(call, 1) ? STR("") : from;
+    to = call_is_null(call, 2) ? STR("") : to;
     while (text.len > 0) {
         Str character = first_character(text);
         text = str_slice(text, character.len, text.len);

@@ -113,7 +113,7 @@ TEST(unknown_zones_are_refused_by_name) {
 TEST(a_truncated_zone_file_is_refused) {
     char file[2 * (44 + 6)] = {0};
     for (size_t block = 0; block < sizeof file; block += sizeof file / 2) {
-        strcpy(file + block, "TZif2");
+        memcpy(file + block, "TZif2", sizeof "TZif2");
         file[block + 39] = 1;  // One type of local time,
         file[block + 47] = 60; // a minute east.
     }
