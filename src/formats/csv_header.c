@@ -112,10 +112,13 @@ static bool refuse_header(Decoder *decoder, const Record *record, const Match *m
                           Preamble *preamble, Error *err) {
     Str line = str_trim(str_slice(preamble->text, record->start, record->end));
     preamble->length = record->start;
+    const Field *column = match->missing ? match->missing : match->repeated;
+    if (!column)
+        return FAIL(err, "the header has a stray quote");
     if (!match->missing)
-        return FAIL(err, "the header names column \"%.*s\" twice", STR_ARG(match->repeated->name));
+        return FAIL(err, "the header names column \"%.*s\" twice", STR_ARG(column->name));
     error_set(err, (Span){0}, "the header \"%s\" does not name column \"%.*s\"",
-              str_excerpt(decoder->scratch, line).data, STR_ARG(match->missing->name));
+              str_excerpt(decoder->scratch, line).data, STR_ARG(column->name));
     return WITH_HINT(err, "Check 'csv.field-delimiter' and 'csv.charset'. To take the fields in "
                           "order whatever their names, use 'csv.skip-lines' and not 'csv.header'.");
 }

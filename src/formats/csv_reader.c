@@ -211,7 +211,7 @@ static void fill_short_row(Decoder *decoder, Cell *cells, size_t start, size_t f
 }
 
 // Any record at all, into the row that was added last.
-__attribute__((noinline)) static bool split_carefully(Decoder *decoder, size_t *position, Cell *cells) {
+static OUT_OF_LINE bool split_carefully(Decoder *decoder, size_t *position, Cell *cells) {
     const CsvCodec *csv = (const CsvCodec *)decoder->codec;
     const CsvReader *reader = decoder->state;
     size_t start = *position;

@@ -10,6 +10,9 @@
 
 #include "formats/decode.h"
 
+// For a rare path, which would crowd the registers of the loop that calls it.
+#define OUT_OF_LINE __attribute__((noinline))
+
 typedef enum {
     CELL_MISSING,
     CELL_NULL,

@@ -173,8 +173,9 @@ static uint32_t find_slot(JsonShape *shape, Cell key) {
 }
 
 // From a member that is not the one expected: reads its key, and remembers it in `lead`, if any.
-__attribute__((noinline)) static const char *scan_new_lead(JsonScanner *scanner, const char *at, bool first, JsonShape *shape,
-                                 JsonLead *lead, uint32_t *slot, bool *closed) {
+static OUT_OF_LINE const char *scan_new_lead(JsonScanner *scanner, const char *at, bool first,
+                                             JsonShape *shape, JsonLead *lead, uint32_t *slot,
+                                             bool *closed) {
     Cell key = {0};
     const char *value = scan_lead(scanner, at, first, true, &key, closed);
     if (!value || *closed)

@@ -65,6 +65,8 @@ def scenario_csv_header_and_delimiter_options(w: World) -> None:
     assert rows(read(w, "a,b\n1,2\n", options={"csv.header": "false"}, **names).out) == [["a", "b"], ["1", "2"]]
     assert 'does not name column "b"' in read(w, "a,c\n", options={"csv.header": "true"}, status=1, **names).err
     assert 'does not name column "born"' in read(w, "id,name\n1,x\n", status=1).err
+    assert "stray quote" in read(w, 'a,"b"x\n', options={"csv.header": "true"}, status=1, **names).err
+    assert 'column "a" twice' in read(w, "a,b,a\n", status=1, **names).err
     assert "TRIM" in read(w, "a, b\n1, 2\n", **names).err
     assert "looks like a header" in read(w, "a,c\n", **names).err
     assert rows(read(w, "£§é\n", options={"csv.field-delimiter": "§"}, **names).out) == [["£", "é"]]

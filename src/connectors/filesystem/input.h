@@ -7,7 +7,7 @@ typedef struct Input Input;
 
 // An empty charset is UTF-8.
 MUST_USE bool input_open(const char *path, Str charset, Input **out, Error *err);
-void input_free(Input **input);
+void input_free(Input **owner);
 
 // Reads fewer than `size` bytes only at the end.
 MUST_USE bool input_read(Input *input, char *to, size_t size, size_t *count, Error *err);

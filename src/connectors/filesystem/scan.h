@@ -29,7 +29,7 @@ typedef struct {
 
 // `columns` counts the table's physical columns and then its metadata.
 Scan *scan_new(const FileTable *table, ColumnList columns, const Schema *schema);
-void scan_free(Scan **scan); // Warns of any fields that were nulled, or records skipped.
+void scan_free(Scan **owner); // Warns of any fields that were nulled, or records skipped.
 
 // A place with no tail is the top of the file.
 MUST_USE bool scan_open_file(Scan *scan, Str path, FilePlace from, Error *err);
