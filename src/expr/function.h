@@ -168,7 +168,7 @@ MUST_USE bool expr_compute(Evaluation *evaluation, const Expr *expr, Selection r
 // A constant of one row. Its text must live in the arena.
 const Expr *expr_constant(Arena *arena, Vector value, Span span);
 const Expr *expr_text(Arena *arena, Str text, Span span);
-const Expr *expr_integer(Arena *arena, Type type, Int128 value, Span span);
+const Expr *expr_integer(Arena *arena, Type type, Int128 integer, Span span);
 // expr_call, with the binding's binder and span.
 MUST_USE bool binding_call(const Binding *binding, const char *name, const Expr *left,
                            const Expr *right, const Expr **out, Error *err);

@@ -11,10 +11,9 @@ typedef struct {
     size_t row_mask; // 0 for a constant, whose row 0 stands for all.
 } Operand;
 
+// Past the last argument the result stands in, and is never read.
 static inline Operand call_operand(const Call *call, size_t index) {
-    if (index >= call->arg_count)
-        return (Operand){0};
-    const Vector *vector = &call->args[index];
+    const Vector *vector = index < call->arg_count ? &call->args[index] : call->out;
     return (Operand){vector, vector->values, vector->constant ? 0 : SIZE_MAX};
 }
 

@@ -161,12 +161,15 @@ static bool convert_argument(Binding *binding, size_t index, Error *err) {
 
 static Type declared_type(const Binding *binding) {
     const Function *function = binding->function;
-    Type type = function->like ? binding->args.items[function->like - 1]->type
-                               : kind_type(binding->binder->arena, function->result);
-    type.not_null = function->nullable != NULLABLE_ALWAYS;
-    if (function->nullable == NULLABLE_AS_ARGUMENTS)
-        for (size_t index = 0; index < binding->args.count; index++)
-            type.not_null &= binding->args.items[index]->type.not_null;
+    Type type = kind_type(binding->binder->arena, function->result);
+    bool all_not_null = true;
+    for (size_t index = 0; index < binding->args.count; index++) {
+        all_not_null &= binding->args.items[index]->type.not_null;
+        if (index + 1 == (size_t)function->like)
+            type = binding->args.items[index]->type;
+    }
+    type.not_null = function->nullable == NULLABLE_NEVER ||
+                    (function->nullable == NULLABLE_AS_ARGUMENTS && all_not_null);
     return type;
 }
 
@@ -217,25 +220,27 @@ bool binding_reject(const Binding *binding, Error *err) {
                             binding->args, err);
 }
 
-static bool choose_overload(Binding *binding, Str name, Error *err) {
+// NULL if none fits.
+static const Function *best_overload(Str name, Exprs args) {
+    const Function *best = NULL;
     int best_cost = NO_FIT;
     Cursor cursor = {0};
     for (const Function *function; (function = next_overload(&cursor, name));) {
-        int cost = overload_cost(function, binding->args);
+        int cost = overload_cost(function, args);
         if (cost < best_cost) {
             best_cost = cost;
-            binding->function = function;
+            best = function;
         }
     }
-    if (binding->function)
-        return true;
-    if (!function_exists(name))
-        return reject_name(name, err);
-    return reject_arguments(binding->binder->arena, name, binding->args, err);
+    return best;
 }
 
 static bool bind_overload(Binding *binding, Str name, Error *err) {
-    TRY(choose_overload(binding, name, err));
+    if (!function_exists(name))
+        return reject_name(name, err);
+    binding->function = best_overload(name, binding->args);
+    if (!binding->function)
+        return reject_arguments(binding->binder->arena, name, binding->args, err);
     for (size_t index = 0; index < binding->args.count; index++)
         TRY(convert_argument(binding, index, err));
     binding->type = declared_type(binding);

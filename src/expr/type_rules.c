@@ -4,7 +4,8 @@
 Type type_as_decimal(Type type) {
     static const int32_t digits[] = {
         [TYPE_TINYINT] = 3, [TYPE_SMALLINT] = 5, [TYPE_INT] = 10, [TYPE_BIGINT] = 19};
-    return type_is_integer(type) ? type_decimal(digits[type.id], 0) : type;
+    bool is_integer = type.id >= TYPE_TINYINT && type.id <= TYPE_BIGINT;
+    return is_integer ? type_decimal(digits[type.id], 0) : type;
 }
 
 static int32_t whole_digits(Type exact) {
