@@ -153,7 +153,8 @@ static Selection list_changes(const Aggregate *self, const Touched *touched, con
     const int64_t *counts = row_counts(touched->totals);
     bool retracts = self->base.node->changelog == CHANGELOG_RETRACT;
     // With a time to live, what is downstream must hear of the group or its own state would expire.
-    bool repeats = self->base.job->state_ttl_ms > 0;
+    bool repeats =
+        self->base.job->state_ttl_ms > 0 && self->base.node->changelog != CHANGELOG_APPEND;
     for (uint32_t now = 0; now < touched->count; now++) {
         uint32_t before = (uint32_t)touched->count + now;
         if (counts[before] == 0 && counts[now] > 0) {

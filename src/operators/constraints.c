@@ -11,12 +11,19 @@ bool constraints_apply_to(Type type, const JobConfig *config) {
     return type.not_null || length_is_checked(type, config);
 }
 
-static bool check_lengths(const Field *field, const Vector *column, size_t rows, Error *err) {
+// Such a row has only its key, and need not be in the table at all.
+static bool is_bare_delete(const Operator *self, const Batch *input, size_t row) {
+    return self->node->changelog == CHANGELOG_UPSERT && batch_kind(input, row) == ROW_DELETE;
+}
+
+static bool check_lengths(const Operator *self, const Batch *input, size_t position, Error *err) {
+    const Field *field = &self->node->schema.items[position];
+    const Vector *column = &input->columns[position];
     bool is_fixed = field->type.id == TYPE_CHAR || field->type.id == TYPE_BINARY;
     size_t limit = (size_t)field->type.precision;
-    for (size_t row = 0; row < rows; row++) {
+    for (size_t row = 0; row < input->rows; row++) {
         Str value = VALUES(column, Str)[row];
-        if (vector_is_null(column, row))
+        if (vector_is_null(column, row) || is_bare_delete(self, input, row))
             continue;
         size_t length = type_is_text(field->type) ? utf8_length(value) : value.len;
         if (length == limit || (length < limit && !is_fixed))
@@ -32,12 +39,14 @@ static bool check_lengths(const Field *field, const Vector *column, size_t rows,
 // Marks the rows to drop.
 static bool check_nulls(const Operator *self, const Batch *input, size_t column, bool *dropped,
                         Error *err) {
-    bool absent_from_deletes = self->node->changelog == CHANGELOG_UPSERT &&
-                               !column_list_find(self->node->config, column, NULL);
+    bool is_key = column_list_find(self->node->config, column, NULL);
     for (size_t row = 0; row < input->rows; row++) {
-        if (!vector_is_null(&input->columns[column], row) ||
-            (absent_from_deletes && batch_kind(input, row) == ROW_DELETE))
+        if (!vector_is_null(&input->columns[column], row))
             continue;
+        if (is_bare_delete(self, input, row)) {
+            dropped[row] |= is_key;
+            continue;
+        }
         if (self->job->not_null_enforcer == NOT_NULL_ERROR) {
             error_set(err, (Span){0}, "column \"%.*s\" is NOT NULL, but a row has NULL for it",
                       STR_ARG(self->node->schema.items[column].name));
@@ -57,7 +66,7 @@ static bool constraints_push(Operator *self, const Batch *input, Error *err) {
         if (field->type.not_null && input->columns[i].valid)
             TRY(check_nulls(self, input, i, dropped, err));
         if (length_is_checked(field->type, self->job))
-            TRY(check_lengths(field, &input->columns[i], input->rows, err));
+            TRY(check_lengths(self, input, i, err));
     }
     if (!memchr(dropped, true, input->rows))
         return operator_emit(self, input, err);

@@ -158,7 +158,7 @@ static bool emit_pairs(const Joining *self, Error *err) {
         batch_mend_updates(joined, self->input, selection_of(&self->pairs.left));
         joined->repeatable = false;
     }
-    for (size_t row = 0; !self->config->is_left && row < joined->rows; row++)
+    for (size_t row = 0; !self->config->is_left && row < self->pairs.right.count; row++)
         if (self->pairs.right.items[row] == NO_ROW)
             batch_set_kind(joined, row, ROW_DELETE);
     return operator_emit(self->join, joined, err);

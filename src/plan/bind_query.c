@@ -72,6 +72,7 @@ static bool widen(Arena *arena, Schema *schema, const Exprs *row, const char *co
 }
 
 static bool cast_row(const ExprBinder *binder, Exprs *row, const Schema *schema, Error *err) {
+    ASSERT(row->count == schema->count);
     for (size_t i = 0; i < row->count; i++)
         TRY(cast_leniently(binder, row->items[i], schema->items[i].type, &row->items[i], err));
     return true;

@@ -81,6 +81,7 @@ static const Relation *aggregate(Arena *arena, const Relation *input, Aggregatio
     input = relation_calc(arena, input, (Calc){.projections = aggregation->inputs}, &fed);
     for (size_t i = 0; i < config->accumulators.count; i++) {
         const Accumulator *accumulator = &config->accumulators.items[i];
+        ASSERT(accumulator->argument < fed.count);
         Str *name = &config->totals.items[i + 1].name;
         *name = str_format(arena, "%.*s(%s%.*s)", STR_ARG(*name),
                            accumulator->distinct ? "DISTINCT " : "",

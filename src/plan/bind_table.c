@@ -121,7 +121,7 @@ bool bind_declared_columns(const Binder *binder, const PlannedTable *planned,
             ARRAY_PUSH(arena, &stored, (ScopeColumn){.name = column->name.text, .value = value});
         ARRAY_PUSH(arena, values, value);
     }
-    for (size_t i = 0; i < columns->count; i++) {
+    for (size_t i = 0; i < values->count; i++) {
         if (columns->items[i].kind == COLUMN_COMPUTED)
             TRY(expr_bind(&exprs, columns->items[i].expression, &values->items[i], err));
         ARRAY_PUSH(arena, schema, (Field){columns->items[i].name.text, values->items[i]->type});

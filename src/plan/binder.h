@@ -92,6 +92,7 @@ typedef struct {
     ColumnList primary_key;
     bool is_table;            // Not the results of a SELECT.
     const Relation *relation; // Has the sink's columns.
+    uint64_t meaning;         // Of those rows and columns, as the query was written.
 } Output;
 
 MUST_USE bool bind_insert(const Binder *binder, const AstInsert *insert, Output *out, Error *err);

@@ -90,8 +90,47 @@ bool relation_can_upsert(Arena *arena, const Relation *relation, const ColumnLis
     UNREACHABLE();
 }
 
+static bool column_repeats(const Relation *relation, size_t column);
+
+static bool value_repeats(const Relation *input, const Expr *value) {
+    if (value->kind == EXPR_COLUMN)
+        return column_repeats(input, value->column);
+    for (size_t i = 0; i < value->args.count; i++)
+        if (!value_repeats(input, value->args.items[i]))
+            return false;
+    return expr_is_deterministic(value);
+}
+
+// Whether a retraction has the value that its row had. A clock and metadata such as op_ts do not.
+static bool column_repeats(const Relation *relation, size_t column) {
+    const Scan *scan = &relation->scan;
+    switch (relation->kind) {
+    case RELATION_SCAN:
+        return scan->plan.changelog == CHANGELOG_APPEND ||
+               scan->projection.items[column] < scan->columns.count - scan->plan.metadata.count;
+    case RELATION_CALC:
+        return value_repeats(relation_input(relation), relation->calc.projections.items[column]);
+    case RELATION_WATERMARK:
+    case RELATION_UNION:
+    case RELATION_LOOKUP_JOIN:
+        for (size_t i = 0; i < relation->inputs.count; i++) {
+            const Relation *input = relation->inputs.items[i];
+            if (column < input->schema.count && !column_repeats(input, column))
+                return false;
+        }
+        return true;
+    case RELATION_VALUES:
+    case RELATION_AGGREGATE:
+        return true;
+    }
+    UNREACHABLE();
+}
+
 ColumnList relation_identity(Arena *arena, const Relation *relation) {
-    ColumnList identity = column_list_range(arena, relation->schema.count);
+    ColumnList identity = {0};
+    for (size_t column = 0; column < relation->schema.count; column++)
+        if (column_repeats(relation, column))
+            ARRAY_PUSH(arena, &identity, column);
     if (!relation_has_key(arena, relation, &identity))
         return identity;
     for (size_t i = identity.count; i-- > 0;) {

@@ -7,7 +7,8 @@
 bool relation_has_key(Arena *arena, const Relation *relation, const ColumnList *columns);
 // It can emit upserts on these columns, with no state spent on that.
 bool relation_can_upsert(Arena *arena, const Relation *relation, const ColumnList *key);
-// The columns that tell its rows apart: a key with none to spare, or else all of them.
+// The columns that tell its rows apart: a key with none to spare, or else all that a retraction
+// repeats.
 ColumnList relation_identity(Arena *arena, const Relation *relation);
 
 // The input columns whose values a calc keeps apart in these of its outputs. False if some has

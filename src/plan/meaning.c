@@ -23,11 +23,27 @@ uint64_t meaning_add_names(uint64_t meaning, const Schema *schema) {
     return meaning;
 }
 
+// The session's time zone, if the expression's value may depend on it.
+static const TimeZone *zone_used_by(const Expr *expr) {
+    bool uses_zone = expr->type.id == TYPE_TIMESTAMP_LTZ || expr_is_call(expr, "FROM_UNIXTIME") ||
+                     expr_is_call(expr, "UNIX_TIMESTAMP");
+    for (size_t i = 0; i < expr->args.count; i++) {
+        const TimeZone *zone = zone_used_by(expr->args.items[i]);
+        if (zone)
+            return zone;
+        uses_zone |= expr->args.items[i]->type.id == TYPE_TIMESTAMP_LTZ;
+    }
+    return expr->kind == EXPR_CALL && uses_zone ? expr->time_zone : NULL;
+}
+
 static uint64_t add_expr(uint64_t meaning, const Expr *expr, const Schema *column_meanings) {
     if (!expr)
         return meaning;
     CLEANUP(buffer_free) Buffer text = {0};
     expr_format(&text, expr, column_meanings);
+    const TimeZone *zone = zone_used_by(expr);
+    if (zone)
+        buffer_append_str(&text, time_zone_name(zone));
     return meaning_add(meaning, buffer_str(&text));
 }
 

@@ -15,30 +15,27 @@ typedef struct {
     Arena *arena;
     const JobConfig *config;
     uint64_t owner; // The sink. Each INSERT has its own state, so a new one starts from nothing.
-    StateIds *taken;
+    uint64_t query_meaning;
+    Graph *graph;
+    HashMap *twins;
 } Lowering;
 
 // `upsert_key` is NULL unless the consumer takes upserts, on those columns.
 static Node *lower(const Lowering *self, const Relation *relation, const ColumnList *upsert_key);
 
-static bool is_taken(const StateIds *taken, uint64_t id) {
-    for (size_t i = 0; i < taken->count; i++)
-        if (taken->items[i] == id)
-            return true;
-    return id == 0;
-}
-
-// Twins, such as the two scans of one table in a UNION, are told apart by their order.
-static uint64_t take_state_id(const Lowering *self, uint64_t meaning) {
-    uint64_t id = meaning_add_number(meaning, self->owner);
-    while (is_taken(self->taken, id))
-        id = meaning_add_number(id, 1);
-    ARRAY_PUSH(self->arena, self->taken, id);
-    return id;
+static void name_state(const Lowering *self, Node *node, uint64_t meaning) {
+    node->state_meaning = meaning_add_number(meaning, self->owner);
+    // Twins that are alike even in their INSERT, such as two scans in a UNION, are numbered.
+    uint64_t both = meaning_add_number(node->state_meaning, self->query_meaning);
+    Str key = {(const char *)&both, sizeof both};
+    uint64_t *twins = hash_map_obtain(self->twins, key, both, sizeof *twins, NULL)->value;
+    node->query_meaning = meaning_add_number(self->query_meaning, (*twins)++);
+    node->state_id = meaning_add_number(node->state_meaning, node->query_meaning);
+    ARRAY_PUSH(self->arena, &self->graph->stateful, node);
 }
 
 static void keep_state(const Lowering *self, Node *node, uint64_t meaning, const char *detail) {
-    node->state_id = take_state_id(self, meaning_add(meaning, str_from(node->class->name)));
+    name_state(self, node, meaning_add(meaning, str_from(node->class->name)));
     node->state_detail = str_from(detail);
     node->needs_whole_input = node->inputs.count > 0;
 }
@@ -293,22 +290,22 @@ static bool refuse_updates(const Output *output, const JobConfig *config, Error 
                           "and a file with a format such as debezium-json.");
 }
 
-bool physical_plan(Arena *arena, const JobConfig *config, const Output *output, StateIds *taken,
-                   const Node **out, Error *err) {
-    TRY(refuse_updates(output, config, err));
+bool physical_plan(Arena *arena, const Output *output, HashMap *twins, Graph *graph, Error *err) {
+    TRY(refuse_updates(output, graph->config, err));
     const SinkPlan *plan = &output->plan;
     uint64_t owner = meaning_add(hash_bytes(str_from(plan->class->name)), plan->identity);
-    const Lowering self = {arena, config, owner, taken};
+    const Lowering self = {arena, graph->config, owner, output->meaning, graph, twins};
     const Node *input = lower_for_sink(&self, output);
     Node *sink = chain(&self, plan->class, input, &output->schema);
     sink->config = plan->config;
     sink->name = output->name;
-    sink->state_id = take_state_id(&self, meaning_add_names(owner, &output->schema));
+    name_state(&self, sink, meaning_add_names(owner, &output->schema));
     if (plan->parallelism > 0) {
         // Without a key, only one instance can keep a retraction behind its row.
         bool can_spread = output->primary_key.count > 0 || input->changelog == CHANGELOG_APPEND;
         distribute(sink, can_spread ? plan->parallelism : 1, output->primary_key);
     }
-    *out = sink;
+    ARRAY_PUSH(arena, &graph->sinks, sink);
+    graph->fingerprint += sink->state_id; // A sum, since the order of a set does not matter.
     return true;
 }

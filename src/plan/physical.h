@@ -4,8 +4,6 @@
 
 #include "plan/binder.h"
 
-typedef ARRAY(uint64_t) StateIds;
-
-// `taken` holds the ids of the job's other nodes, and gains these.
-MUST_USE bool physical_plan(Arena *arena, const JobConfig *config, const Output *output,
-                            StateIds *taken, const Node **out, Error *err);
+// Adds the output's nodes to the graph. `twins` starts empty, and is the same for all of a job.
+MUST_USE bool physical_plan(Arena *arena, const Output *output, HashMap *twins, Graph *graph,
+                            Error *err);

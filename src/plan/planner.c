@@ -17,32 +17,27 @@ static Graph *start_graph(const Planner *planner) {
     return graph;
 }
 
-static bool add_output(const Planner *planner, Output output, StateIds *taken, Graph *graph,
+static bool add_output(const Planner *planner, Output output, HashMap *twins, Graph *graph,
                        Error *err) {
     Arena *arena = planner->arena;
     const Relation *written = output.relation;
+    output.meaning = meaning_add_names(written->meaning, &written->column_meanings);
     output.relation = rules_simplify(arena, written);
     output.relation = rules_prune_columns(arena, output.relation, planner->config);
     output.relation = rules_simplify(arena, output.relation);
-    const Node *sink;
-    TRY(physical_plan(arena, planner->config, &output, taken, &sink, err));
-    ARRAY_PUSH(arena, &graph->sinks, sink);
     graph->bounded &= relation_is_bounded(written);
-    uint64_t meaning = meaning_add_number(written->meaning, sink->state_id);
-    // A sum, since the order of a set's statements does not matter.
-    graph->fingerprint += meaning_add_names(meaning, &written->column_meanings);
-    return true;
+    return physical_plan(arena, &output, twins, graph, err);
 }
 
 bool planner_plan_inserts(const Planner *planner, const AstInserts *inserts, const Graph **out,
                           Error *err) {
     Binder binder = start_binding(planner);
     Graph *graph = start_graph(planner);
-    StateIds taken = {0};
+    CLEANUP(hash_map_free) HashMap *twins = hash_map_new();
     for (size_t i = 0; i < inserts->count; i++) {
         Output output;
         TRY(bind_insert(&binder, &inserts->items[i], &output, err));
-        TRY(add_output(planner, output, &taken, graph, err));
+        TRY(add_output(planner, output, twins, graph, err));
     }
     *out = graph;
     return true;
@@ -56,7 +51,8 @@ bool planner_plan_query(const Planner *planner, const AstQuery *query, const Sin
     TRY(bind_query(&binder, query, &output.relation, err));
     output.schema = output.relation->schema;
     *out = graph;
-    return add_output(planner, output, &(StateIds){0}, graph, err);
+    CLEANUP(hash_map_free) HashMap *twins = hash_map_new();
+    return add_output(planner, output, twins, graph, err);
 }
 
 bool planner_describe(const Planner *planner, const CatalogTable *table, Schema *out, Error *err) {

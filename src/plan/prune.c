@@ -139,6 +139,10 @@ static const Relation *prune_lookup(const Pruner *self, const Relation *relation
     ColumnList kept = {0};
     expr_list_columns(arena, old->residual, &kept);
     list_used(arena, &old->probes, &kept);
+    if (relation_updates(input, self->config)) { // Its matches may have to be remembered by row.
+        ColumnList identity = relation_identity(arena, input);
+        add_columns(arena, &identity, &kept);
+    }
     add_columns(arena, wanted, &kept);
     ColumnList left = {0};
     ColumnList outputs = {0};

@@ -42,8 +42,9 @@ typedef struct {
 } Control;
 
 // Holds the lock to the end of the block, and then signals `changed`.
-#define CONTROL_CHANGE(control) \
-    CLEANUP(control_signal_and_unlock) Control *changing_ = control_lock(control)
+#define CONTROL_CHANGE(control)        \
+    CLEANUP(control_signal_and_unlock) \
+    __attribute__((unused)) Control *changing_ = control_lock(control)
 
 Control *control_lock(Control *control);
 void control_signal_and_unlock(Control **control);

@@ -95,7 +95,7 @@ static void request_checkpoint(Coordinator *self) {
     wake_tasks(self);
 }
 
-// The clock starts when the sources have injected the barrier, since a huge transaction may hold one up.
+// The clock starts at the injection, which a huge transaction may hold up.
 static bool answers_are_late(Coordinator *self, int64_t timeout_ms) {
     CONTROL_CHANGE(self->control);
     const Attempt *attempt = self->attempt;

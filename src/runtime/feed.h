@@ -14,7 +14,7 @@ typedef struct {
 
 Feed *feed_start(Operator *owner, FeedClass class, void *context);
 // Waits for the thread, so first interrupt any read in which it may be blocked.
-void feed_free(Feed **feed);
+void feed_free(Feed **slot);
 
 // For the thread. Takes the item and waits for room. False means: return, the feed is being freed.
 MUST_USE bool feed_put(Feed *feed, void *item, size_t bytes);

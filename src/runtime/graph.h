@@ -38,12 +38,16 @@ struct Node {
     ColumnList distribution_key;
     size_t parallelism;
 
-    uint64_t state_id;      // Names its state by what that means; 0 if it can have none.
+    uint64_t state_meaning; // A hash of what its state holds; 0 if it can have none.
+    uint64_t query_meaning; // A hash of its whole INSERT, which tells twins apart.
     bool needs_whole_input; // Its state is wrong unless it has seen every row from the start.
+    // Unique in the job. Before the job starts, recovery changes it to the id that its state has.
+    uint64_t state_id;
 };
 
 typedef struct {
     ARRAY(const Node *) sinks; // Each is the root of a tree whose leaves are sources.
+    ARRAY(Node *) stateful;    // Those with a state meaning.
     const JobConfig *config;
     bool bounded;
     uint64_t fingerprint; // Of what the whole job computes.

@@ -21,6 +21,7 @@ struct Job {
     void *context;
     uv_thread_t thread;
     bool joined;
+    bool *claim; // On its store, in the session's folders.
     JobOutcome outcome;
     Error error;
 
@@ -32,7 +33,8 @@ struct Job {
 // A job that has never run is not restarted: a wrong address should be an error, not a wait.
 static bool may_restart(const Job *job) {
     const JobConfig *config = job->control.graph->config;
-    if (!job->error.retryable || !job->control.store || !job->has_run)
+    bool was_stopping = job->control.attempt.last_epoch != 0;
+    if (!job->error.retryable || !job->control.store || !job->has_run || was_stopping)
         return false;
     if (config->restart_strategy == RESTART_FIXED_DELAY)
         return job->restarts < config->restart_attempts;
@@ -82,7 +84,8 @@ static JobOutcome run(Job *job) {
         return run_with_restarts(job);
     const StoreSummary *stored = store_summary(store);
     if (stored->finished) {
-        log_info("checkpoint \"%s\" records this job as finished, so it is not run again",
+        log_info("checkpoint \"%s\" records this job as finished, so it is not run again; use "
+                 "another folder to repeat it",
                  stored->path.data);
         return JOB_FINISHED;
     }
@@ -115,12 +118,15 @@ bool job_start(const Graph *graph, CheckpointFolders *folders, void (*ended)(voi
     CLEANUP(arena_free) Arena *arena = arena_new();
     Job *job = ARENA_NEW(arena, Job);
     Control *control = &job->control;
+    StoreClaim claim = {0};
     if (graph->config->checkpoint_dir.len > 0 &&
-        !recovery_claim_store(folders, graph, arena, &control->store, &control->state_folder,
-                              err)) {
-        store_free(&control->store);
+        !recovery_claim_store(folders, graph, arena, &claim, err)) {
+        store_free(&claim.store);
         return false;
     }
+    control->store = claim.store;
+    control->state_folder = claim.state_folder;
+    job->claim = claim.held;
     control->graph = graph;
     control->job_id = control->store ? store_summary(control->store)->job_id : random_id(arena);
     uv_mutex_init(&control->lock);
@@ -145,9 +151,13 @@ void job_cancel(Job *job) {
 }
 
 JobOutcome job_wait(Job *job, Error *err) {
-    if (!job->joined)
+    if (!job->joined) {
         uv_thread_join(&job->thread);
-    job->joined = true;
+        job->joined = true;
+        // The same statement again resumes a job that did not finish, and repeats one that did.
+        if (job->claim && job->outcome != JOB_FINISHED)
+            *job->claim = false;
+    }
     if (job->outcome == JOB_FAILED)
         *err = job->error;
     return job->outcome;

@@ -20,6 +20,9 @@ typedef struct {
     int64_t checkpoint_timeout_ms;
     int64_t checkpoint_min_pause_ms;
     bool ignore_unclaimed_state;
+    // A later statement of the script has an output of this job's, so a checkpoint that is only
+    // like this job may be that statement's.
+    bool output_recurs;
 
     RestartStrategy restart_strategy;
     int64_t restart_attempts; // These two are for RESTART_FIXED_DELAY.

@@ -7,6 +7,7 @@ sources += files(
   'job.c',
   'operator.c',
   'recovery.c',
+  'state_fit.c',
   'task.c',
   'work_queue.c',
 )

@@ -1,5 +1,6 @@
 #include "runtime/recovery.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -7,14 +8,20 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/log.h"
+#include "base/values/number.h"
+#include "runtime/state_fit.h"
 
 enum { EXACT_MATCH = INT32_MAX };
 
 typedef struct {
+    size_t number;
+    bool claimed;
+} StoreFile;
+
+typedef struct {
     Str path; // Absolute.
     int lock;
-    ARRAY(bool) claimed; // For each store, in the order of their numbers.
+    ARRAY(StoreFile *) stores; // In the order of their numbers.
 } Folder;
 
 struct CheckpointFolders {
@@ -38,8 +45,32 @@ void checkpoint_folders_free(CheckpointFolders **folders) {
     *folders = NULL;
 }
 
-static Str store_path(Arena *arena, const Folder *folder, size_t position) {
-    return str_format(arena, "%s/job-%zu.db", folder->path.data, position + 1);
+static Str store_path(Arena *arena, const Folder *folder, size_t number) {
+    return str_format(arena, "%s/job-%zu.db", folder->path.data, number);
+}
+
+static StoreFile *add_store(Arena *arena, Folder *folder, size_t number) {
+    ARRAY_PUSH(arena, &folder->stores, arena_copy(arena, &(StoreFile){number}, sizeof(StoreFile)));
+    return folder->stores.items[folder->stores.count - 1];
+}
+
+static bool list_stores(Arena *arena, Folder *folder, Error *err) {
+    struct dirent **entries;
+    int count = scandir(folder->path.data, &entries, NULL, versionsort);
+    if (count < 0)
+        return FAIL(err, "cannot list checkpoint folder \"%s\": %s", folder->path.data,
+                    strerror(errno));
+    for (int i = 0; i < count; i++) {
+        Str name = str_from(entries[i]->d_name);
+        int64_t number;
+        if (str_starts_with(name, STR("job-")) && str_ends_with(name, STR(".db")) &&
+            integer_parse(str_slice(name, strlen("job-"), name.len - strlen(".db")), &number) &&
+            number > 0)
+            add_store(arena, folder, (size_t)number);
+        free(entries[i]);
+    }
+    free(entries);
+    return true;
 }
 
 static bool lock_folder(Folder *folder, Error *err) {
@@ -71,121 +102,77 @@ static bool enter_folder(CheckpointFolders *folders, Str given, Folder **out, Er
     }
     Folder folder = {.path = str_copy(arena, str_from(absolute))};
     TRY(lock_folder(&folder, err));
-    while (access(store_path(arena, &folder, folder.claimed.count).data, F_OK) == 0)
-        ARRAY_PUSH(arena, &folder.claimed, false);
     ARRAY_PUSH(arena, &folders->folders, folder);
     *out = &folders->folders.items[folders->folders.count - 1];
-    return true;
-}
-
-static void list_nodes(Arena *arena, const Node *node, StoredNodes *out) {
-    if (node->state_id != 0)
-        ARRAY_PUSH(arena, out, (StoredNode){.state_id = node->state_id, .name = node->name});
-    for (size_t i = 0; i < node->inputs.count; i++)
-        list_nodes(arena, node->inputs.items[i], out);
-}
-
-static bool holds(const StoredNodes *nodes, uint64_t state_id) {
-    for (size_t i = 0; i < nodes->count; i++)
-        if (nodes->items[i].state_id == state_id)
-            return true;
-    return false;
+    return list_stores(arena, *out, err);
 }
 
 // 0 for a store that belongs to another job. One that never got to a checkpoint is anyone's.
-static size_t likeness(const StoreSummary *stored, const Graph *graph, const StoredNodes *nodes) {
+static size_t rate_store(const StoreSummary *stored, const Graph *graph) {
     if (stored->epoch == 0)
         return 1;
     if (stored->fingerprint == graph->fingerprint)
         return EXACT_MATCH;
     size_t shared = 0;
-    for (size_t i = 0; !stored->finished && i < nodes->count; i++)
-        shared += holds(&stored->nodes, nodes->items[i].state_id);
-    return shared * 2;
+    bool shares_a_source = false;
+    for (size_t i = 0; !stored->finished && i < graph->stateful.count; i++) {
+        const Node *node = graph->stateful.items[i];
+        if (state_fit_knows(stored, node)) {
+            shared++;
+            shares_a_source |= node->inputs.count == 0;
+        }
+    }
+    return graph->config->output_recurs && !shares_a_source ? 0 : shared * 2;
 }
 
-static bool choose_store(Arena *arena, const Folder *folder, const Graph *graph,
-                         const StoredNodes *nodes, size_t *chosen, Error *err) {
+static bool fail_in_doubt(Str path, Error *err) {
+    error_set(err, (Span){0},
+              "checkpoint \"%s\" may be this statement's, before an edit, or that of a later "
+              "statement with the same output",
+              path.data);
+    return WITH_HINT(err, "Of statements that write one table, put a new or edited one last.");
+}
+
+// Leaves *chosen NULL if the job needs a new store.
+static bool choose_store(Arena *arena, const Folder *folder, const Graph *graph, StoreFile **chosen,
+                         Error *err) {
     size_t best = 0;
-    *chosen = folder->claimed.count;
-    for (size_t i = 0; best < EXACT_MATCH && i < folder->claimed.count; i++) {
-        if (folder->claimed.items[i])
+    *chosen = NULL;
+    for (size_t i = 0; best < EXACT_MATCH && i < folder->stores.count; i++) {
+        StoreFile *file = folder->stores.items[i];
+        if (file->claimed)
             continue;
         CLEANUP(store_free) Store *store = NULL;
-        TRY(store_open(store_path(arena, folder, i), &store, err));
-        size_t score = likeness(store_summary(store), graph, nodes);
-        if (score > best) {
-            best = score;
-            *chosen = i;
+        TRY(store_open(store_path(arena, folder, file->number), &store, err));
+        size_t likeness = rate_store(store_summary(store), graph);
+        if (likeness > best) {
+            best = likeness;
+            *chosen = file;
         }
     }
-    return true;
-}
-
-static bool reads_a_resumed_source(const Node *node, const StoreSummary *stored) {
-    if (node->inputs.count == 0)
-        return holds(&stored->nodes, node->state_id);
-    for (size_t i = 0; i < node->inputs.count; i++)
-        if (reads_a_resumed_source(node->inputs.items[i], stored))
-            return true;
-    return false;
-}
-
-static bool check_no_state_is_missing(const Node *node, const StoreSummary *stored, Error *err) {
-    for (size_t i = 0; i < node->inputs.count; i++)
-        TRY(check_no_state_is_missing(node->inputs.items[i], stored, err));
-    if (!node->needs_whole_input || holds(&stored->nodes, node->state_id) ||
-        !reads_a_resumed_source(node, stored))
-        return true;
-    error_set(err, (Span){0},
-              "the job does not fit checkpoint \"%s\": %.*s is new, or what feeds it has changed, "
-              "so it would miss the rows that were read before",
-              stored->path.data, STR_ARG(node->name));
-    return WITH_HINT(err, "Undo the edit, or start again with an empty checkpoint folder.");
-}
-
-static bool check_no_state_is_left(const StoredNodes *nodes, const StoreSummary *stored,
-                                   const JobConfig *config, Error *err) {
-    for (size_t i = 0; i < stored->nodes.count; i++) {
-        const StoredNode *node = &stored->nodes.items[i];
-        if (!node->has_state || holds(nodes, node->state_id))
-            continue;
-        if (config->ignore_unclaimed_state) {
-            log_warning("dropping the state of %s, which the job no longer has", node->name.data);
-            continue;
-        }
-        error_set(err, (Span){0},
-                  "the job does not fit checkpoint \"%s\", which holds state for %s that the job "
-                  "no longer has",
-                  stored->path.data, node->name.data);
-        return WITH_HINT(err,
-                         "Undo the edit, start again with an empty checkpoint folder, or set "
-                         "execution.state-recovery.ignore-unclaimed-state to drop that state.");
-    }
+    if (graph->config->output_recurs && best > 1 && best < EXACT_MATCH)
+        return fail_in_doubt(store_path(arena, folder, (*chosen)->number), err);
     return true;
 }
 
 bool recovery_claim_store(CheckpointFolders *folders, const Graph *graph, Arena *arena,
-                          Store **store, Str *state_folder, Error *err) {
+                          StoreClaim *out, Error *err) {
     Folder *folder;
+    StoreFile *file;
     TRY(enter_folder(folders, graph->config->checkpoint_dir, &folder, err));
-    StoredNodes nodes = {0};
-    for (size_t i = 0; i < graph->sinks.count; i++)
-        list_nodes(arena, graph->sinks.items[i], &nodes);
-
-    size_t chosen;
-    TRY(choose_store(arena, folder, graph, &nodes, &chosen, err));
-    TRY(store_open(store_path(arena, folder, chosen), store, err));
-    if (chosen == folder->claimed.count)
-        ARRAY_PUSH(folders->arena, &folder->claimed, false);
-
-    const StoreSummary *stored = store_summary(*store);
-    for (size_t i = 0; i < graph->sinks.count; i++)
-        TRY(check_no_state_is_missing(graph->sinks.items[i], stored, err));
-    TRY(check_no_state_is_left(&nodes, stored, graph->config, err));
-    *state_folder = str_format(arena, "%s/job-%zu", folder->path.data, chosen + 1);
-    TRY(folder_create(state_folder->data, err));
-    store_adopt(*store, graph->fingerprint, nodes);
-    folder->claimed.items[chosen] = true;
+    TRY(choose_store(arena, folder, graph, &file, err));
+    if (!file) {
+        size_t count = folder->stores.count;
+        file = add_store(folders->arena, folder,
+                         count ? folder->stores.items[count - 1]->number + 1 : 1);
+    }
+    TRY(store_open(store_path(arena, folder, file->number), &out->store, err));
+    StoredNodes nodes;
+    TRY(state_fit(arena, store_summary(out->store), graph, &nodes, err));
+    store_adopt(out->store, graph->fingerprint, nodes);
+    out->state_folder = str_format(arena, "%s/job-%zu", folder->path.data, file->number);
+    TRY(folder_create(out->state_folder.data, err));
+    file->claimed = true;
+    out->held = &file->claimed;
     return true;
 }

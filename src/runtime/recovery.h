@@ -6,7 +6,13 @@
 #include "runtime/job.h"
 #include "state/store.h"
 
-// Opens the job's store, or a new one. Refuses one whose state does not fit the graph.
-// `state_folder` is for the operators' own files. It and the store's node list live in the arena.
+typedef struct {
+    Store *store;     // The caller frees it, also after a failure.
+    Str state_folder; // For the operators' own files.
+    bool *held;       // Clearing it lets another job of the session take the store.
+} StoreClaim;
+
+// Opens the job's store, or a new one. Refuses one whose state does not fit the graph. The arena
+// must outlive the store.
 MUST_USE bool recovery_claim_store(CheckpointFolders *folders, const Graph *graph, Arena *arena,
-                                   Store **store, Str *state_folder, Error *err);
+                                   StoreClaim *out, Error *err);

@@ -274,12 +274,13 @@ bool task_new(Control *control, const Node *const *nodes, size_t node_count, siz
     CLEANUP(arena_free) Arena *arena = arena_new();
     Task *task = ARENA_NEW(arena, Task);
     int status = uv_loop_init(&task->loop);
+    if (status == 0)
+        status = uv_async_init(&task->loop, &task->doorbell, NULL);
     if (status < 0)
         return FAIL(err, "cannot start a task: %s", uv_strerror(status));
     task->arena = arena_retain(arena);
     task->control = control;
     task->answered_epoch = control->attempt.committed_epoch;
-    uv_async_init(&task->loop, &task->doorbell, NULL);
     uv_timer_init(&task->loop, &task->expiry_timer);
     task->expiry_timer.data = task;
     uv_mutex_init(&task->closing_lock);

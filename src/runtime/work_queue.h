@@ -17,7 +17,7 @@ typedef struct {
 } WorkClass;
 
 WorkQueue *work_queue_new(Operator *owner, WorkClass class);
-void work_queue_free(WorkQueue **queue); // Waits for running items, and starts no more.
+void work_queue_free(WorkQueue **slot); // Waits for running items, and starts no more.
 
 void work_queue_give(WorkQueue *queue, void *item);
 size_t work_queue_length(const WorkQueue *queue); // Given and not yet taken.

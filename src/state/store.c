@@ -82,9 +82,10 @@ static bool load_job(void *context, sqlite3_stmt *row, Error *err) {
 
 static bool load_node(void *context, sqlite3_stmt *row, Error *err) {
     Store *store = context;
-    Str name = str_copy(store->arena, sqlite_column_bytes(row, 1));
+    Str name = str_copy(store->arena, sqlite_column_bytes(row, 3));
     ARRAY_PUSH(store->arena, &store->summary.nodes,
-               (StoredNode){column_u64(row, 0), name, column_u64(row, 2)});
+               (StoredNode){column_u64(row, 0), column_u64(row, 1), column_u64(row, 2), name,
+                            column_u64(row, 4)});
     return true;
 }
 
@@ -113,7 +114,7 @@ static bool load(Store *store, Error *err) {
     TRY(sqlite_query(store->file, "SELECT id, epoch, fingerprint, finished, digest FROM job",
                      SQL_NO_VALUES, load_job, store, err));
     TRY(sqlite_query(store->file,
-                     "SELECT state_id, name, state_id IN (SELECT state_id FROM operator_state) OR "
+                     "SELECT *, state_id IN (SELECT state_id FROM operator_state) OR "
                      "state_id IN (SELECT state_id FROM keyed_state) FROM nodes",
                      SQL_NO_VALUES, load_node, store, err));
     TRY(sqlite_query(store->file, "SELECT checksum FROM operator_state", SQL_NO_VALUES,
@@ -272,8 +273,10 @@ static bool write_nodes(Store *store, Error *err) {
     TRY(sqlite_run(store->file, "DELETE FROM nodes", SQL_NO_VALUES, err));
     for (size_t i = 0; i < store->adopted.count; i++) {
         const StoredNode *node = &store->adopted.items[i];
-        TRY(sqlite_run(store->file, "INSERT INTO nodes VALUES (?, CAST(? AS TEXT))",
-                       SQL_VALUES(SQL_INTEGER(node->state_id), SQL_BYTES(node->name)), err));
+        TRY(sqlite_run(store->file, "INSERT INTO nodes VALUES (?, ?, ?, CAST(? AS TEXT))",
+                       SQL_VALUES(SQL_INTEGER(node->state_id), SQL_INTEGER(node->state_meaning),
+                                  SQL_INTEGER(node->query_meaning), SQL_BYTES(node->name)),
+                       err));
     }
     TRY(sqlite_run(store->file,
                    "DELETE FROM keyed_state WHERE state_id NOT IN (SELECT state_id FROM nodes)",

@@ -10,6 +10,8 @@ typedef struct Store Store;
 
 typedef struct {
     uint64_t state_id;
+    uint64_t state_meaning;
+    uint64_t query_meaning;
     Str name;
     bool has_state;
 } StoredNode;

@@ -110,3 +110,46 @@ def scenario_shared_sink_key_falls_back_to_the_row_before(w: World) -> None:
     feed.delete(2)
     w.expect(latest, [])
     job.stop()
+
+
+def scenario_a_row_is_retracted_from_its_own_match(w: World) -> None:
+    """The query does not select the key that tells the two rows apart."""
+    feed = create_tables(w)
+    teams = w.sqlite.declare(keyed("id INT, label STRING"), table="teams", name="teams")
+    job = w.start(feed.declare(FACTS), teams, f"SELECT label FROM src AS s JOIN teams{AS_OF} AS t ON s.grp = t.id")
+    feed.put((1, 1, 0, ""))
+    w.expect(job, [("team 1",)])
+    w.sqlite.run("UPDATE teams SET label = 'renamed'")
+    feed.put((2, 1, 0, ""))
+    feed.delete(1)
+    w.expect(job, [("renamed",)])
+    job.stop()
+
+
+def scenario_a_clock_column_does_not_hide_a_delete(w: World) -> None:
+    feed = ChangeFeed(w.folder, w.sqlite)
+    w.sqlite.run("CREATE TABLE t (k INT PRIMARY KEY, seen TEXT)")
+    job = w.start(feed.declare(), w.sqlite.declare(keyed("k INT, seen STRING", "k"), table="t"),
+                  "INSERT INTO dst SELECT id + 100, CAST(NOW() AS STRING) FROM src")
+    feed.put((1, 1, 0, ""), (2, 1, 0, ""))
+    w.expect(w.sqlite.query("SELECT k FROM t"), [(101,), (102,)])
+    feed.delete(1)
+    w.expect(w.sqlite.query("SELECT k FROM t"), [(102,)])
+    job.stop()
+
+
+SIX_THOUSAND_ROWS = """CREATE TABLE src (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000000',
+                       'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '6000')"""
+
+
+def scenario_a_filtered_null_key_is_no_error(w: World) -> None:
+    w.sqlite.run("CREATE TABLE t (k INT PRIMARY KEY, n INT)")
+    w.sql(f"""{SIX_THOUSAND_ROWS}; {w.sqlite.declare(keyed("k INT, n BIGINT", "k"), table="t")};
+        INSERT INTO dst SELECT NULLIF(n % 2, 0), COUNT(*) FROM src GROUP BY NULLIF(n % 2, 0)
+        HAVING NULLIF(n % 2, 0) IS NOT NULL""")
+    assert w.sqlite.rows("SELECT * FROM t") == [(1, 3000)]
+
+
+def scenario_distinct_repeats_nothing_under_a_time_to_live(w: World) -> None:
+    outcome = w.sql(f"SET 'table.exec.state.ttl' = '1h'; {SIX_THOUSAND_ROWS}; SELECT DISTINCT n % 2 AS k FROM src")
+    assert outcome.out == "op,k\n+I,1\n+I,0\n"

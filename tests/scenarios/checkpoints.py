@@ -121,3 +121,55 @@ def scenario_state_expires(w: World) -> None:
     feed.put((2, 1, 5, "b"))
     w.expect_changes(job, [("+I", 1, 10, 10), ("+I", 1, 5, 5)])
     job.stop()
+
+
+def logged_job(w: World, body: str) -> tuple[Job, str]:
+    """A job that has appended ids 3 and 4 to a table with no key, and stopped; and the INSERT for 1 and 2."""
+    w.write("in/a.csv", "1\n2\n3\n4\n")
+    w.sqlite.run("CREATE TABLE log (id INT)")
+    source = """CREATE TABLE src (id INT) WITH
+                ('connector' = 'filesystem', 'path' = 'in', 'format' = 'csv', 'source.monitor-interval' = '10ms')"""
+    insert = "INSERT INTO dst SELECT id FROM src WHERE id {};".format
+    job = w.start(source, w.sqlite.declare("id INT", table="log"), body.format(insert("> 2")))
+    expect_logged(w, 3, 4)
+    return job.stop(), insert("<= 2")
+
+
+def expect_logged(w: World, *ids: int) -> None:
+    w.expect(w.sqlite.query("SELECT * FROM log"), [(n,) for n in ids])
+
+
+def scenario_a_new_twin_does_not_take_the_position_of_the_old(w: World) -> None:
+    job, twin = logged_job(w, "EXECUTE STATEMENT SET BEGIN {} END")
+    edit(job, "BEGIN ", f"BEGIN {twin}")
+    edit(job, "id > 2", "id >= 3").restart().exits(1, saying="not clear")
+    edit(job, "id >= 3", "id > 2").restart()
+    expect_logged(w, 1, 2, 3, 4)
+    job.stop()
+
+
+def scenario_a_new_statement_for_the_same_table_must_come_last(w: World) -> None:
+    job, twin = logged_job(w, "/* first */ {} /* last */ RESET 'pipeline.name'")
+    edit(job, "/* first */", twin).restart().exits(1, saying="later statement")
+    edit(job, twin, "INSERT INTO dst VALUES (9);")
+    edit(job, "/* last */", twin).restart()
+    expect_logged(w, 1, 2, 3, 4, 9)
+    job.stop()
+
+
+def scenario_a_deleted_store_hides_no_other(w: World) -> None:
+    job, _ = logged_job(w, "SELECT 1; {} RESET 'pipeline.name'")
+    (w.folder / f"{job.script.name}.checkpoints" / "job-1.db").unlink()
+    w.write("in/b.csv", "5\n")
+    job.restart()
+    expect_logged(w, 3, 4, 5)
+    job.stop()
+
+
+def scenario_another_time_zone_is_refused_where_state_depends_on_it(w: World) -> None:
+    feed = ChangeFeed(w.folder, w.sqlite)
+    feed.put((1, 1, 0, "a"))
+    job = w.start("SET 'table.local-time-zone' = 'UTC'", feed.declare(),
+                  "SELECT FROM_UNIXTIME(qty, 'HH'), COUNT(*) FROM src GROUP BY FROM_UNIXTIME(qty, 'HH')")
+    w.expect(job, [("00", 1)])
+    edit(job.stop(), "UTC", "Asia/Tokyo").restart().exits(1, saying="GROUP BY")

@@ -1,7 +1,7 @@
 unit_tests = files('check.c')
 
 foreach folder : [
-  'base', 'values', 'vector', 'sql', 'expr', 'functions', 'state', 'runtime', 'formats', 'db', 'cdc',
+  'base', 'values', 'vector', 'sql', 'expr', 'state', 'runtime', 'formats', 'db', 'cdc',
   'engine',
 ]
   subdir(folder)

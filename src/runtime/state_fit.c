@@ -1,0 +1,125 @@
+#include "runtime/state_fit.h"
+
+#include "base/log.h"
+
+typedef struct {
+    const StoreSummary *stored;
+    const Graph *graph;
+    bool *taken;  // For each stored node.
+    bool *paired; // For each stateful node of the graph.
+} Fitting;
+
+bool state_fit_knows(const StoreSummary *stored, const Node *node) {
+    for (size_t i = 0; i < stored->nodes.count; i++)
+        if (stored->nodes.items[i].state_meaning == node->state_meaning)
+            return true;
+    return false;
+}
+
+static bool is_stored(const Fitting *self, uint64_t state_id) {
+    for (size_t i = 0; i < self->stored->nodes.count; i++)
+        if (self->stored->nodes.items[i].state_id == state_id)
+            return true;
+    return false;
+}
+
+// Counts the stored nodes that are still free for this one, and finds the last.
+static size_t find_stored(const Fitting *self, const Node *node, bool unedited, size_t *position) {
+    size_t count = 0;
+    for (size_t i = 0; i < self->stored->nodes.count; i++) {
+        const StoredNode *stored = &self->stored->nodes.items[i];
+        if (!self->taken[i] && stored->state_meaning == node->state_meaning &&
+            (!unedited || stored->query_meaning == node->query_meaning)) {
+            *position = i;
+            count++;
+        }
+    }
+    return count;
+}
+
+static size_t count_unpaired_twins(const Fitting *self, const Node *node) {
+    size_t count = 0;
+    for (size_t i = 0; i < self->graph->stateful.count; i++)
+        count += !self->paired[i] &&
+                 self->graph->stateful.items[i]->state_meaning == node->state_meaning;
+    return count;
+}
+
+// Unedited nodes go first. One of an edited INSERT is paired only if there is no other choice.
+static void pair_nodes(Fitting *self, bool unedited) {
+    for (size_t i = 0; i < self->graph->stateful.count; i++) {
+        Node *node = self->graph->stateful.items[i];
+        size_t position = 0;
+        if (self->paired[i] || find_stored(self, node, unedited, &position) != 1 ||
+            (!unedited && count_unpaired_twins(self, node) != 1))
+            continue;
+        node->state_id = self->stored->nodes.items[position].state_id;
+        self->paired[i] = true;
+        self->taken[position] = true;
+    }
+}
+
+static bool has_source(const Fitting *self, const Node *node, bool resumed) {
+    if (node->inputs.count == 0)
+        return is_stored(self, node->state_id) == resumed;
+    for (size_t i = 0; i < node->inputs.count; i++)
+        if (has_source(self, node->inputs.items[i], resumed))
+            return true;
+    return false;
+}
+
+static bool check_whole_input(const Fitting *self, const Node *node, Error *err) {
+    bool resumed = is_stored(self, node->state_id);
+    if (!node->needs_whole_input || !has_source(self, node, !resumed))
+        return true;
+    error_set(err, (Span){0}, "the job does not fit checkpoint \"%s\": %.*s %s",
+              self->stored->path.data, STR_ARG(node->name),
+              resumed
+                  ? "would count again the rows of a source that starts over"
+                  : "is new, or what feeds it has changed, so it would miss the rows read before");
+    return WITH_HINT(err, "Undo the edit, or start again with an empty checkpoint folder.");
+}
+
+static bool check_left_over(const Fitting *self, const StoredNode *node, Error *err) {
+    if (self->graph->config->ignore_unclaimed_state) {
+        log_warning("dropping the state of %s, which the job no longer has", node->name.data);
+        return true;
+    }
+    const char *path = self->stored->path.data;
+    if (count_unpaired_twins(self, &(Node){.state_meaning = node->state_meaning}) > 0) {
+        error_set(err, (Span){0},
+                  "checkpoint \"%s\" holds state for %s, and after this edit it is not clear for "
+                  "which use of it",
+                  path, node->name.data);
+        return WITH_HINT(err, "Of INSERTs into one table, add or edit only one between two runs.");
+    }
+    error_set(err, (Span){0},
+              "the job does not fit checkpoint \"%s\", which holds state for %s that the job no "
+              "longer has",
+              path, node->name.data);
+    return WITH_HINT(err, "Undo the edit, start again with an empty checkpoint folder, or set "
+                          "execution.state-recovery.ignore-unclaimed-state to drop that state.");
+}
+
+bool state_fit(Arena *arena, const StoreSummary *stored, const Graph *graph, StoredNodes *out,
+               Error *err) {
+    Fitting self = {stored, graph, ARENA_ARRAY(arena, bool, stored->nodes.count),
+                    ARENA_ARRAY(arena, bool, graph->stateful.count)};
+    pair_nodes(&self, true);
+    pair_nodes(&self, false);
+    *out = (StoredNodes){0};
+    for (size_t i = 0; i < graph->stateful.count; i++) {
+        Node *node = graph->stateful.items[i];
+        while (!self.paired[i] && is_stored(&self, node->state_id))
+            node->state_id++;
+        ARRAY_PUSH(
+            arena, out,
+            (StoredNode){node->state_id, node->state_meaning, node->query_meaning, node->name});
+    }
+    for (size_t i = 0; i < graph->stateful.count; i++)
+        TRY(check_whole_input(&self, graph->stateful.items[i], err));
+    for (size_t i = 0; i < stored->nodes.count; i++)
+        if (!self.taken[i] && stored->nodes.items[i].has_state)
+            TRY(check_left_over(&self, &stored->nodes.items[i], err));
+    return true;
+}

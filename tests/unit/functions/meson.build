@@ -1,2 +1,0 @@
-unit_tests += files(
-)
