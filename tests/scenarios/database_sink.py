@@ -118,19 +118,27 @@ def scenario_rows_wait_for_a_limit(w: World) -> None:
     w.expect(counts, [(3, 3, 3)])
 
 
-def scenario_logged_rows_ask_for_their_checkpoint(w: World) -> None:
-    """Then the sink is back to writing directly, and its folder holds no log."""
+def scenario_a_sink_gets_back_to_direct_writes_under_load(w: World) -> None:
+    """The snapshot's rows are logged and ask for checkpoints. Later rows must arrive with none."""
     w.source.create_items(50)
-    job = follow(w, w.cdc(), w.sqlite.declare(options={"sink.buffer-flush.interval": "50ms"}), COPY)
+    sink = w.sqlite.declare(options={"sink.buffer-flush.interval": "10ms", "sink.buffer-flush.max-rows": 1})
+    progress = w.sqlite.query("SELECT qty FROM items WHERE id = 1")
+    writer = w.source.session()
+
+    def last_checkpoint() -> list[int]:
+        return [path.stat().st_mtime_ns for path in w.folder.glob("*.checkpoints/*.db*")]
+
+    def advances_with_no_checkpoint() -> bool:
+        before, [(start,)] = last_checkpoint(), progress()
+        w.wait("the target stopped moving", lambda: progress()[0][0] > start + 100)
+        return bool(before) and before == last_checkpoint()
+
+    with w.repeating(lambda: writer.run("UPDATE items SET qty = qty + 1 WHERE id = 1"), 0.002):
+        follow(w, w.cdc(), sink, COPY)
+        w.wait("the snapshot did not arrive", progress)
+        w.wait("the sink goes on logging", advances_with_no_checkpoint)
+        assert not list(w.folder.glob("*.checkpoints/*/*.log"))
     w.expect_copy(w.sqlite)
-    w.sleep(0.2)
-    stores = list(w.folder.glob("*.checkpoints/*.db*"))
-    written = [path.stat().st_mtime_ns for path in stores]
-    w.source.run("DELETE FROM items WHERE id < 10")
-    w.expect_copy(w.sqlite)
-    assert stores and written == [path.stat().st_mtime_ns for path in stores]
-    job.stop()
-    assert not list(w.folder.glob("*.checkpoints/*/*.log"))
 
 
 def scenario_ignore_delete_modes(w: World) -> None:

@@ -10,7 +10,7 @@ from scenario_servers import HOST
 from scenario_world import APPEND_ONLY, COPY, EXACTLY_ONCE, World, also_on_mysql, items
 
 OPTIONS = {**EXACTLY_ONCE, "sink.create-table": "true"}
-BOTH = "EXECUTE STATEMENT SET BEGIN INSERT INTO a SELECT * FROM {}; INSERT INTO b SELECT * FROM {}; END"
+BOTH = "EXECUTE STATEMENT SET BEGIN INSERT INTO a SELECT * FROM numbers; INSERT INTO b SELECT * FROM numbers; END"
 COUNTS = "SELECT (SELECT COUNT(*) FROM a), (SELECT COUNT(*) FROM b)"
 
 
@@ -18,7 +18,7 @@ def two_tables(w: World, relay: Relay) -> None:
     w.postgres.run("DROP TABLE IF EXISTS a, b; CREATE TABLE a (n INT); CREATE TABLE b (n INT)")
     url = {"url": f"jdbc:postgresql://{HOST}:{relay.port}/mart?sslmode=disable"}
     sinks = [w.postgres.declare("n INT", {**OPTIONS, **url}, name, name) for name in "ab"]
-    w.write("job.sql", ";\n".join([numbers(5), *sinks, BOTH.format("numbers", "numbers")]))
+    w.write("job.sql", ";\n".join([numbers(5), *sinks, BOTH]))
 
 
 def scenario_a_crash_at_each_step_of_a_commit(w: World) -> None:
@@ -60,29 +60,25 @@ def scenario_a_commit_whose_answer_is_lost_is_not_repeated(w: World) -> None:
 
 
 def transfer_under_kills(w: World, target, kills: int) -> None:
-    for table in "ab":
-        w.source.create_items(10, table=table)
-        target.create_items(table=table)
-    sources = [w.cdc(table=table).replace("TABLE src", f"TABLE from_{table}") for table in "ab"]
-    sinks = [target.declare(options=OPTIONS, table=table, name=table) for table in "ab"]
-    job = w.start("SET 'execution.checkpointing.interval' = '10ms'", *sources, *sinks, BOTH.format("from_a", "from_b"))
-    for table in "ab":
-        w.expect_copy(target, f"SELECT * FROM {table}")
+    """Each change is a write of its own, so only the transaction around them keeps the total."""
+    w.source.create_items(10)
+    target.create_items()
+    sink = target.declare(options={**OPTIONS, "sink.buffer-flush.max-rows": 1})
+    job = w.start("SET 'execution.checkpointing.interval' = '10ms'", w.cdc(), sink, COPY)
+    w.expect_copy(target)
     writer, reader, dice, totals = w.source.session(), target.session(), random.Random(5), set()
 
     def transfer() -> None:
-        writer.run(f"""BEGIN; UPDATE a SET qty = qty - 1 WHERE id = {dice.randint(1, 10)};
-                       UPDATE b SET qty = qty + 1 WHERE id = {dice.randint(1, 10)}; COMMIT""")
+        writer.run(f"""BEGIN; UPDATE items SET qty = qty - 1 WHERE id = {dice.randint(1, 5)};
+                       UPDATE items SET qty = qty + 1 WHERE id = {dice.randint(6, 10)}; COMMIT""")
 
-    total = "SELECT (SELECT SUM(qty) FROM a) + (SELECT SUM(qty) FROM b)"
-    with w.repeating(lambda: totals.update(reader.rows(total)), 0.005), w.repeating(transfer, 0.005):
+    with w.repeating(lambda: totals.update(reader.rows("SELECT SUM(qty) FROM items"))), w.repeating(transfer, 0.01):
         for _ in range(kills):
             job.streaming()
-            w.sleep(dice.random() * 0.03)
+            w.sleep(dice.random() * 0.04)
             job.kill().restart()
-    assert totals == {(110,)}
-    for table in "ab":
-        w.expect_copy(target, f"SELECT * FROM {table}")
+    assert totals == {(55,)}
+    w.expect_copy(target)
 
 
 def scenario_bank_transfers_to_postgres(w: World) -> None:
