@@ -1,8 +1,16 @@
 // number_cast.c: casts among numbers and booleans, with Java's answers.
 #include <math.h>
 
+#include "base/values/digits.h"
 #include "expr/cast.h"
 #include "expr/kernel_loop.h"
+
+// Flink divides a narrow DECIMAL as a DOUBLE, which can be one bit off the nearest.
+static inline double decimal_as_double(const Vector *vector, size_t row) {
+    if (vector->physical == PHYSICAL_I64)
+        return (double)VALUES(vector, int64_t)[row] / (double)powers_of_ten[vector->type.scale];
+    return decimal_to_double(VALUES(vector, Int128)[row], vector->type.scale);
+}
 
 static inline double as_double(Value number) {
     const Vector *vector = number.vector;
@@ -14,7 +22,7 @@ static inline double as_double(Value number) {
     case TYPE_DOUBLE:
         return VALUES(vector, double)[number.row];
     case TYPE_DECIMAL:
-        return decimal_to_double(vector_get_integer(vector, number.row), vector->type.scale);
+        return decimal_as_double(vector, number.row);
     default:
         return (double)(int64_t)vector_get_integer(vector, number.row);
     }
