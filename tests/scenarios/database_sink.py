@@ -257,3 +257,10 @@ def scenario_the_analyticdb_example(w: World) -> None:
     (w.folder / "sql-examples").symlink_to(ROOT / "sql-examples")
     w.millrace("run", "sql-examples/csv-to-analyticdb.sql", *w.server_variables("mysql"))
     w.expect(w.mysql.query("SELECT * FROM products"), [(1, "Kettle", "24.90"), (2, "Teapot, blue", "18.00"), (4, "Strainer", "3.50")])
+
+
+def scenario_a_finished_job_runs_again_for_another_sqlite_file(w: World) -> None:
+    for name in ("first.db", "second.db"):
+        sink = w.sqlite.declare(PAIR, {"url": f"jdbc:sqlite:{name}"})
+        outcome = run(w, sink, "INSERT INTO dst VALUES (1, 2)", "SELECT * FROM dst", flags=("--checkpoint-dir", "state"))
+        assert printed(outcome) == ["1,2"]

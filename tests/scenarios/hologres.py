@@ -3,8 +3,10 @@ import base64
 import hmac
 import shutil
 import subprocess
+from contextlib import ExitStack
 from datetime import UTC, datetime
 
+from change_feed import ChangeFeed
 from database_jobs import Relay, lookup, numbers, printed, run
 from scenario_database import table_ddl
 from scenario_servers import HOST, PASSWORD
@@ -128,6 +130,29 @@ def scenario_lookups_timeouts_and_retries(w: World) -> None:
         table = declare(w, {**relayed, "statement-timeout-seconds": 1, "jdbcRetryCount": 1}, columns)
         assert "statement timeout" in run(w, table, "INSERT INTO dst VALUES (1, 1)", status=1).err
         assert sent.count(b"INSERT INTO") == 1
+
+
+def scenario_cache_options_decide_what_the_server_is_asked(w: World) -> None:
+    """Keys 1, 2, 1, 2 come one at a time, and 2 matches nothing."""
+    w.postgres.run("CREATE TABLE t (k INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 7)")
+    feed = ChangeFeed(w.folder, w.sqlite)
+    facts = feed.declare(keyed("id INT, grp INT, qty BIGINT, note STRING, pt AS PROCTIME()"))
+    join = "SELECT s.id, d.v FROM src AS s LEFT JOIN dim FOR SYSTEM_TIME AS OF s.pt AS d ON s.grp = d.k"
+    lru = {"cache": "LRU"}
+    cases = [({}, 4), (lru, 2), ({**lru, "cacheSize": 1}, 4), ({**lru, "cacheTTLMs": 1}, 4), ({**lru, "cacheEmpty": "false"}, 3)]
+    with ExitStack() as relays:
+        jobs = []
+        for options, wanted in cases:
+            sent = bytearray()
+            relay = relays.enter_context(Relay(w.postgres_server.port, lambda data, sent=sent: sent.extend(data) or "pass"))
+            table = declare(w, {**options, "endpoint": f"{HOST}:{relay.port}"}, "k INT, v INT", "dim")
+            jobs.append((w.start(facts, table, join), sent, wanted))
+        for key in range(4):
+            feed.put((key, 1 + key % 2, 0, ""))
+            w.wait("a row was not joined", lambda key=key: all(len(job.table()) > key for job, _, _ in jobs))
+        for job, sent, wanted in jobs:
+            job.stop()
+            assert sent.count(b"p.n FROM") == wanted, job.script.read_text()
 
 
 def scenario_akv4_logs_in_with_the_derived_key(w: World) -> None:

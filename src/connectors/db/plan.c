@@ -42,13 +42,17 @@ bool db_option_refuse(const TableUse *table, const char *key, const char *why, E
     return !setting || FAIL_AT(err, setting->span, "option \"%s\" %s", key, why);
 }
 
-Str db_identity(const TableUse *table, const DbDeclaration *declared) {
-    return str_format(table->arena, "database table %.*s.%.*s", STR_ARG(declared->namespace),
-                      STR_ARG(declared->name));
-}
-
 static bool uses_driver(const DbDeclaration *declared, const DbDriver *driver) {
     return declared->server && declared->server->driver == driver;
+}
+
+// A server may move and still hold the same data, but another file is other data.
+Str db_identity(const TableUse *table, const DbDeclaration *declared) {
+    Str home = declared->namespace;
+    if (uses_driver(declared, &db_sqlite_driver))
+        home = ((const SqliteServer *)declared->server)->path;
+    return str_format(table->arena, "database table %.*s.%.*s", STR_ARG(home),
+                      STR_ARG(declared->name));
 }
 
 bool db_sink_config_init(const TableUse *table, const DbDeclaration *declared, DbSinkConfig *config,
