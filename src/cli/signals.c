@@ -5,9 +5,10 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 
-enum { CANCEL_GRACE_S = 2, SIGNAL_STATUS_BASE = 128 };
+enum { CANCEL_GRACE_S = 2, ECHO_MS = 200, SIGNAL_STATUS_BASE = 128 };
 
 static struct {
     pthread_mutex_t lock; // Guards `handle`.
@@ -19,10 +20,16 @@ static struct {
 } watcher = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static void *watch(void *unused) {
+    int64_t first_ms = 0;
     for (int number; sigwait(&watcher.signals, &number) == 0;) {
+        // A supervisor such as timeout(1) signals the process and then its group: one request.
+        if (watcher.forceful && number == watcher.first && clock_steady_ms() - first_ms < ECHO_MS)
+            continue;
         bool is_repeat = watcher.first != 0;
-        if (!is_repeat)
+        if (!is_repeat) {
             watcher.first = number;
+            first_ms = clock_steady_ms();
+        }
         pthread_mutex_lock(&watcher.lock);
         if (watcher.handle)
             watcher.handle(number, watcher.context);

@@ -17,6 +17,7 @@ struct Session {
     Settings settings;
     SessionConfig config;
     JobList *jobs;
+    Script script; // Past the statement that is being run.
     bool output_failed;
 };
 
@@ -126,26 +127,54 @@ static bool explain(Session *session, Arena *arena, const Graph *graph, Error *e
     return show(session, arena, listing_of_text(arena, buffer_str(&plan)), err);
 }
 
+static Str target_name(const AstInsert *insert) {
+    return insert->table.items[insert->table.count - 1].text;
+}
+
+static bool share_output(const Statement *job, const Statement *other) {
+    if (other->kind != job->kind || other->explain)
+        return false;
+    for (size_t i = 0; i < job->inserts.count; i++)
+        for (size_t j = 0; j < other->inserts.count; j++)
+            if (str_equal(target_name(&job->inserts.items[i]),
+                          target_name(&other->inserts.items[j])))
+                return true;
+    return job->kind == STATEMENT_QUERY;
+}
+
+// Whether the rest of the script has another job that writes where this one does.
+static bool output_recurs(const Statement *job, Script rest) {
+    for (;;) {
+        CLEANUP(arena_free) Arena *arena = arena_new();
+        Statement *later;
+        Error reported_when_reached;
+        if (!parser_next(arena, &rest, &later, &reported_when_reached) || !later)
+            return false;
+        if (share_output(job, later))
+            return true;
+    }
+}
+
 static Str name_inserts(Arena *arena, const AstInserts *inserts) {
     CLEANUP(buffer_free) Buffer name = {0};
     for (size_t i = 0; i < inserts->count; i++) {
-        const AstNames *table = &inserts->items[i].table;
         buffer_append_text(&name, i ? ", " : "INSERT INTO ");
-        buffer_append_str(&name, str_excerpt(arena, table->items[table->count - 1].text));
+        buffer_append_str(&name, str_excerpt(arena, target_name(&inserts->items[i])));
     }
     return str_copy(arena, buffer_str(&name));
 }
 
-static bool plan_inserts(Session *session, const AstInserts *inserts, JobRequest *job, Error *err) {
-    Planner planner = new_planner(session, job->arena, &session->config.job);
+static bool plan_inserts(Session *session, const AstInserts *inserts, JobConfig config,
+                         JobRequest *job, Error *err) {
+    Planner planner = new_planner(session, job->arena, &config);
     TRY(planner_plan_inserts(&planner, inserts, &job->graph, err));
     job->name = name_inserts(job->arena, inserts);
     job->foreground = job->graph->bounded || session->config.dml_sync;
     return true;
 }
 
-static bool plan_query(Session *session, const AstQuery *query, JobRequest *job, Error *err) {
-    JobConfig config = session->config.job;
+static bool plan_query(Session *session, const AstQuery *query, JobConfig config, JobRequest *job,
+                       Error *err) {
     if (session->front_end->interactive)
         config.checkpoint_dir = (Str){0}; // Someone who asks again wants the whole answer again.
     Planner planner = new_planner(session, job->arena, &config);
@@ -169,10 +198,12 @@ static bool run_job(Session *session, Arena *arena, const Statement *statement, 
         return FAIL_AT(err, statement->span, "an init file cannot hold a query or an INSERT");
     JobRequest job = {.arena = arena};
     TRY(catalog_refuse_declared_functions(session->catalog, statement, err));
+    JobConfig wanted = session->config.job;
+    wanted.output_recurs = wanted.checkpoint_dir.len && output_recurs(statement, session->script);
     if (statement->kind == STATEMENT_QUERY)
-        TRY(plan_query(session, statement->query, &job, err));
+        TRY(plan_query(session, statement->query, wanted, &job, err));
     else
-        TRY(plan_inserts(session, &statement->inserts, &job, err));
+        TRY(plan_inserts(session, &statement->inserts, wanted, &job, err));
     if (statement->explain || session->options->only_explains)
         return explain(session, arena, job.graph, err);
 
@@ -292,14 +323,13 @@ static SessionStatus refuse(Session *session, const Error *err) {
 }
 
 SessionStatus session_run(Session *session, Str name, Str text, ScriptMode mode) {
-    Script script;
     Error err;
-    if (!source_texts_add(session->texts, name, text, &script, &err))
+    if (!source_texts_add(session->texts, name, text, &session->script, &err))
         return refuse(session, &err);
     while (status_of_jobs(session) == SESSION_OK) {
         CLEANUP(arena_free) Arena *arena = arena_new();
         Statement *statement;
-        if (!parser_next(arena, &script, &statement, &err))
+        if (!parser_next(arena, &session->script, &statement, &err))
             return refuse(session, &err);
         if (!statement)
             break;

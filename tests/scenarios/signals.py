@@ -27,6 +27,14 @@ def scenario_an_unbounded_job_stops_cleanly(w: World) -> None:
         assert done.status == 0 and done.out.endswith("\n") and "no checkpoint folder" in done.err, done
 
 
+def scenario_the_two_signals_of_timeout_count_as_one(w: World) -> None:
+    for _ in range(5):
+        job = start(w, ENDLESS + "SELECT * FROM endless", "--checkpoint-dir", "c")
+        job.send(signal.SIGTERM)
+        w.sleep(0.0005)  # Or the kernel would merge the two.
+        assert job.terminate().status == 0
+
+
 def scenario_an_unfinished_bounded_job_says_so_and_resumes(w: World) -> None:
     rows = []
     for number in (signal.SIGINT, signal.SIGTERM):
