@@ -1,0 +1,33 @@
+// correction.h: brings a range's rows up to the log reader's position. With a key, the last change
+// to each key says what its row is, whether or not the query saw that change. Without one, all that
+// counts is how many copies there are of each row.
+#pragma once
+
+#include "base/hash_map.h"
+#include "connectors/cdc/kept_changes.h"
+#include "connectors/cdc/range.h"
+
+// Start with only the first three members set.
+typedef struct {
+    const Node *source;
+    Range *range;
+    LogMark settled; // The query saw all up to here, as far as counting copies goes.
+
+    HashMap *rows; // Those that changed, by key; or by key and values, if the key is not unique.
+    RangeCursor cursor;
+    size_t next_changed;
+    MapEntry *repeating;
+    Buffer identity;
+} Correction;
+
+void correction_free(Correction *correction); // All but the range.
+
+// Takes the claimed changes. *ambiguous says that a row may or may not have a twin: the query found
+// one, and the log does not tell whether that was the one just inserted or deleted.
+MUST_USE bool correction_prepare(Correction *correction, KeptChanges *kept, bool *ambiguous,
+                                 Error *err);
+// The corrected rows, a batch at a time, and then NULL.
+MUST_USE bool correction_next(Correction *correction, Batch **batch, Error *err);
+
+// How a kept change holds a row: its first `columns` columns.
+void correction_pack_row(Buffer *out, const Batch *batch, size_t columns, size_t row);

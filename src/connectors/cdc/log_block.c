@@ -1,0 +1,184 @@
+#include "connectors/cdc/log_block.h"
+
+#include "base/log.h"
+
+LogBlock *log_block_new(void) {
+    Arena *arena = arena_new();
+    LogBlock *block = ARENA_NEW(arena, LogBlock);
+    block->arena = arena;
+    return block;
+}
+
+void log_block_free(LogBlock **block) {
+    if (!*block)
+        return;
+    batch_free(&(*block)->batch);
+    Arena *arena = (*block)->arena;
+    arena_free(&arena);
+    *block = NULL;
+}
+
+typedef struct {
+    const Node *source;
+    LogBlock *block;
+    const LogLayout *layout;
+    Str *fields; // Of one image, for each logged column. A NULL has no data.
+    ColumnScratch *scratch;
+    Buffer key;
+} Decoder;
+
+static void use_layout(Decoder *decoder, const LogLayout *layout) {
+    if (layout == decoder->layout)
+        return;
+    if (decoder->layout)
+        column_scratch_free(decoder->scratch, decoder->layout->types.len);
+    free(decoder->scratch);
+    free(decoder->fields);
+    decoder->layout = layout;
+    decoder->scratch = layout ? memory_alloc(layout->types.len * sizeof(ColumnScratch)) : NULL;
+    decoder->fields = layout ? memory_alloc(layout->types.len * sizeof(Str)) : NULL;
+}
+
+static bool bit_is_set(Str bitmap, size_t bit) {
+    return (uint8_t)bitmap.data[bit / 8] >> (bit % 8) & 1;
+}
+
+static bool split_image(Decoder *decoder, ByteReader *images, Error *err) {
+    const LogLayout *layout = decoder->layout;
+    Str nulls;
+    TRY(byte_reader_take(images, (layout->types.len + 7) / 8, &nulls, err));
+    for (size_t i = 0; i < layout->types.len; i++) {
+        if (bit_is_set(nulls, i))
+            decoder->fields[i] = (Str){0};
+        else
+            TRY(log_value_take(images, &layout->stored[i], &decoder->fields[i], err));
+    }
+    return true;
+}
+
+// Such an update says, before its second image, which of the JSON columns hold only differences.
+static bool refuse_differences(const LogLayout *layout, ByteReader *images, Error *err) {
+    const MysqlColumns *columns = &layout->table->columns;
+    uint64_t options;
+    TRY(event_read_packed(images, &options, err));
+    size_t documents = 0;
+    for (size_t i = 0; i < columns->count; i++)
+        documents += columns->items[i].kind == MYSQL_KIND_JSON;
+    Str partial;
+    TRY(byte_reader_take(images, options & 1 ? (documents + 7) / 8 : 0, &partial, err));
+    for (size_t i = 0, document = 0; partial.len && i < columns->count; i++) {
+        if (columns->items[i].kind != MYSQL_KIND_JSON || !bit_is_set(partial, document++))
+            continue;
+        for (size_t j = 0; j < layout->shape.count; j++) {
+            if (layout->shape.items[j].position != i)
+                continue;
+            error_set(err, (Span){0}, "column \"%.*s\" was logged as a partial JSON update",
+                      STR_ARG(columns->items[i].name));
+            return WITH_HINT(err, "Set binlog_row_value_options = '' for every session, and start "
+                                  "the job again without its checkpoint.");
+        }
+    }
+    return true;
+}
+
+static bool decode_field(Decoder *decoder, size_t position, MysqlValue *value, Error *err) {
+    const MysqlColumn *column = &decoder->layout->table->columns.items[position];
+    return log_value_decode(&decoder->layout->stored[position], column, decoder->fields[position],
+                            &decoder->scratch[position].bytes, value, err) ||
+           WITH_CONTEXT(err, "column \"%.*s\"", STR_ARG(column->name));
+}
+
+static bool note_origin(Decoder *decoder, LogMark mark, Error *err) {
+    const LogLayout *layout = decoder->layout;
+    decoder->key.len = 0;
+    for (size_t i = 0; i < layout->key.count; i++) {
+        size_t position = layout->key.items[i];
+        MysqlValue value = {0};
+        if (decoder->fields[position].data)
+            TRY(decode_field(decoder, position, &value, err));
+        range_key_append(&decoder->key, layout->table->columns.items[position].kind, &value);
+    }
+    LogBlock *block = decoder->block;
+    Str key = str_copy(block->arena, buffer_str(&decoder->key));
+    ARRAY_PUSH(block->arena, &block->origins, (RowOrigin){layout->snapshot_table, key, mark});
+    return true;
+}
+
+static bool store_image(Decoder *decoder, RowKind kind, LogMark mark, Error *err) {
+    const RowShape *shape = &decoder->layout->shape;
+    Batch *batch = decoder->block->batch;
+    size_t row = batch_add_row(batch, kind);
+    for (size_t i = 0; i < shape->count; i++) {
+        size_t position = shape->items[i].position;
+        bool is_null = !decoder->fields[position].data;
+        MysqlValue value;
+        if (!is_null)
+            TRY(decode_field(decoder, position, &value, err));
+        TRY(row_shape_store(decoder->source->config, &shape->items[i], is_null ? NULL : &value,
+                            &decoder->scratch[position], &batch->columns[i], row, err));
+    }
+    return !decoder->block->wants_origins || note_origin(decoder, mark, err);
+}
+
+static bool decode_event(Decoder *decoder, const LoggedRows *event, Error *err) {
+    ByteReader images = {event->images, 0};
+    for (uint64_t change = 0; byte_reader_left(&images) > 0; change++) {
+        bool wanted = change >= event->skip_rows;
+        TRY(split_image(decoder, &images, err));
+        if (wanted)
+            TRY(store_image(decoder, event->kind, event->mark, err));
+        if (event->kind != ROW_UPDATE_BEFORE)
+            continue;
+        if (event->partial)
+            TRY(refuse_differences(event->layout, &images, err));
+        TRY(split_image(decoder, &images, err));
+        if (wanted)
+            TRY(store_image(decoder, ROW_UPDATE_AFTER, event->mark, err));
+    }
+    return true;
+}
+
+static void discard_rows(LogBlock *block, size_t start) {
+    Batch *batch = block->batch;
+    for (size_t i = 0; i < batch->column_count; i++)
+        for (size_t row = start; row < batch->rows; row++)
+            vector_set_valid(&batch->columns[i], row);
+    batch->rows = start;
+    block->origins.count = MIN(block->origins.count, start);
+}
+
+static bool decode_events(Decoder *decoder, Error *err) {
+    LogBlock *block = decoder->block;
+    for (size_t i = 0; i < block->events.count; i++) {
+        const LoggedRows *event = &block->events.items[i];
+        TableName table = event->layout->table->name;
+        size_t start = block->batch->rows;
+        use_layout(decoder, event->layout);
+        if (decode_event(decoder, event, err)) {
+            metadata_fill(decoder->source, block->batch, start,
+                          &(RowMetadata){table, event->time_s, event->query});
+            continue;
+        }
+        error_prefix(err, "a logged row of " TABLE_FORMAT, TABLE_ARG(table));
+        if (event->on_fault == FAULT_FAIL)
+            return false;
+        if (event->on_fault == FAULT_WARN)
+            log_warning("%s; skipping its event", err->message);
+        discard_rows(block, start);
+    }
+    return true;
+}
+
+void log_block_decode(const Node *source, LogBlock *block) {
+    enum { USUAL_IMAGE_BYTES = 96 };
+    if (block->events.count == 0)
+        return;
+    block->batch =
+        batch_new(&source->schema, MIN(block->bytes / USUAL_IMAGE_BYTES + 2, 2 * BATCH_ROWS));
+    Decoder decoder = {source, block};
+    Error err;
+    if (!decode_events(&decoder, &err))
+        block->failure = arena_copy(block->arena, &err, sizeof err);
+    use_layout(&decoder, NULL);
+    buffer_free(&decoder.key);
+}

@@ -1,0 +1,25 @@
+// log_dump.h: a connection over which the server sends its log.
+#pragma once
+
+#include "connectors/cdc/event.h"
+
+// Start with only the first two members set.
+typedef struct {
+    CdcSession *session;
+    bool wants_queries; // The text of the statements behind the rows.
+    uint32_t server_id; // As which replica it asks. 0 until it first follows the log.
+
+    Buffer file; // These two say where the last event ended.
+    uint64_t offset;
+    bool checksums;
+} LogDump;
+
+void log_dump_free(LogDump *dump); // All but the session.
+
+// Connects anew. Unless it `follows` the log, the dump stops at the log's end.
+MUST_USE bool log_dump_start(LogDump *dump, const LogPosition *from, bool follows, Error *err);
+// At the end of a dump, the event's type is 0.
+MUST_USE bool log_dump_next(LogDump *dump, Event *event, Error *err);
+
+// The names of the server's log files, oldest first.
+MUST_USE bool log_files_list(CdcSession *session, Arena *arena, StrList *files, Error *err);

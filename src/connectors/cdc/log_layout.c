@@ -1,0 +1,66 @@
+#include "connectors/cdc/log_layout.h"
+
+static bool read_stored(LogLayout *layout, bool lenient, Error *err) {
+    const MysqlColumns *columns = &layout->table->columns;
+    size_t count = layout->types.len;
+    LogColumn *stored = ARENA_ARRAY(layout->arena, LogColumn, count);
+    layout->stored = stored;
+    ByteReader metadata = {layout->metadata, 0};
+    bool counts_agree = count >= columns->count;
+    for (size_t i = 0; i < count; i++) {
+        TRY(log_column_read((uint8_t)layout->types.data[i], &metadata, &stored[i], err));
+        counts_agree &= i < columns->count || (lenient && log_column_is_bigint(&stored[i]));
+    }
+    if (!counts_agree)
+        return FAIL(err, "its rows have %zu columns in the log, but its definition has %zu", count,
+                    columns->count);
+    for (size_t i = 0; i < columns->count; i++)
+        if (!log_column_fits(&stored[i], &columns->items[i]))
+            return FAIL(err, "column \"%.*s\" is not logged as the type %.*s that it has",
+                        STR_ARG(columns->items[i].name), STR_ARG(columns->items[i].type));
+    return true;
+}
+
+// A key that has lost a column is left short; the snapshot notices that change by itself.
+static void bind_key(LogLayout *layout, const RangeKeys *snapshot) {
+    layout->snapshot_table = NO_TABLE;
+    for (size_t i = 0; i < snapshot->count; i++) {
+        const RangeKey *key = &snapshot->items[i];
+        if (!table_name_equal(key->table, layout->table->name))
+            continue;
+        layout->snapshot_table = i;
+        for (size_t j = 0, position; j < key->columns.count; j++)
+            if (mysql_columns_find(&layout->table->columns, key->columns.items[j].name, &position))
+                ARRAY_PUSH(layout->arena, &layout->key, position);
+    }
+}
+
+bool log_layout_new(const Node *source, const TableSchema *table, const TableMapEvent *map,
+                    const RangeKeys *snapshot, bool lenient, LogLayout **out, Error *err) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    arena_keep(arena, table->arena);
+    LogLayout *layout = ARENA_NEW(arena, LogLayout);
+    *layout =
+        (LogLayout){arena, table, str_copy(arena, map->types), str_copy(arena, map->metadata)};
+    if (!read_stored(layout, lenient, err)) {
+        error_hint(err, "The table was altered after this point, or outside the log. Start the job "
+                        "after that change, or with a new snapshot.");
+        return WITH_CONTEXT(err, TABLE_FORMAT, TABLE_ARG(table->name));
+    }
+    TRY(row_shape_bind(arena, source, table, &layout->shape, err));
+    bind_key(layout, snapshot);
+    layout->arena = arena_retain(arena);
+    *out = layout;
+    return true;
+}
+
+void log_layout_free(LogLayout **layout) {
+    Arena *arena = *layout ? (*layout)->arena : NULL;
+    arena_free(&arena);
+    *layout = NULL;
+}
+
+bool log_layout_serves(const LogLayout *layout, const TableMapEvent *map) {
+    return layout && str_equal(layout->types, map->types) &&
+           str_equal(layout->metadata, map->metadata);
+}

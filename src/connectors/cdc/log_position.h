@@ -1,0 +1,33 @@
+// log_position.h: a place between two transactions of the binary log.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/byte_reader.h"
+
+// A file's number and an offset in it, as one number that grows along one server's log.
+typedef int64_t LogMark;
+
+LogMark log_mark(Str file, uint64_t offset);
+
+// Its text is borrowed.
+typedef struct {
+    uint64_t server; // Whose file and offset these are.
+    Str file;        // Empty if only the GTIDs are known.
+    uint64_t offset;
+    bool has_gtids;
+    Str gtids;
+
+    // What the startup options have yet to pass over.
+    uint64_t skip_events;
+    uint64_t skip_rows;
+    uint64_t skip_before_ms;
+} LogPosition;
+
+static inline LogMark log_position_mark(const LogPosition *position) {
+    return log_mark(position->file, position->offset);
+}
+
+LogPosition log_position_copy(Arena *arena, const LogPosition *position);
+void log_position_format(Buffer *out, const LogPosition *position);
+void log_position_encode(Buffer *out, const LogPosition *position);
+MUST_USE bool log_position_decode(ByteReader *reader, LogPosition *position, Error *err);

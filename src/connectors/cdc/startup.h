@@ -1,0 +1,17 @@
+// startup.h: what a source settles with the server before it reads: that the server logs what is
+// needed, and where in the log the job starts. The session is connected, and no call retries.
+#pragma once
+
+#include "connectors/cdc/table_schema.h"
+
+MUST_USE bool startup_check_time_zone(CdcSession *session, Error *err);
+MUST_USE bool startup_check_logging(CdcSession *session, Error *err);
+MUST_USE bool startup_warn_of_cascades(CdcSession *session, TableName table, Error *err);
+
+// Where the startup mode says. For a snapshot, pass the result to the next function.
+MUST_USE bool startup_find_position(CdcSession *session, Arena *arena, LogPosition *out,
+                                    Error *err);
+// Makes sure that queries from now on see all that was logged before `position`. Where the server
+// cannot tell, *replay_from gets a file, and the earlier place from which they do.
+MUST_USE bool startup_find_replay(CdcSession *session, Arena *arena, const LogPosition *position,
+                                  LogPosition *replay_from, Error *err);
