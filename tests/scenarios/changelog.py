@@ -15,16 +15,16 @@ QUERIES = [
     ("k INT, a INT", "SELECT id * 2, grp FROM src UNION ALL SELECT id * 2 + 1, grp FROM src WHERE qty > 0"),
     ("k INT, a BIGINT, b BIGINT, c BIGINT, d STRING, e BIGINT",
      "SELECT grp, COUNT(*), SUM(qty), MIN(qty), MAX(note), COUNT(DISTINCT note) FROM src GROUP BY grp"),
-    ("k BIGINT, a BIGINT, b BIGINT", "SELECT qty, COUNT(*), SUM(DISTINCT grp) FROM src WHERE qty IS NOT NULL "
-                                     "GROUP BY qty HAVING COUNT(*) > 1"),
-    ("k BIGINT, a BIGINT, b BIGINT", "SELECT n, COUNT(*), MAX(top) FROM "
-                                     "(SELECT qty, COUNT(*) AS n, MAX(id) AS top FROM src GROUP BY qty) GROUP BY n"),
+    ("k BIGINT, a BIGINT, b BIGINT",
+     "SELECT qty, COUNT(*), SUM(DISTINCT grp) FROM src WHERE qty IS NOT NULL GROUP BY qty HAVING COUNT(*) > 1"),
+    ("k BIGINT, a BIGINT, b BIGINT",
+     "SELECT n, COUNT(*), MAX(top) FROM (SELECT COUNT(*) AS n, MAX(id) AS top FROM src GROUP BY qty) GROUP BY n"),
     ("k INT, a BIGINT, b BIGINT", "SELECT 1, COUNT(qty) FILTER (WHERE grp = 1), MIN(id) FROM src"),
     ("k INT, a STRING", f"SELECT s.id, label FROM src AS s LEFT JOIN teams{AS_OF} AS t ON s.grp = t.id"),
-    ("k INT, a STRING", f"SELECT s.id, label FROM src AS s JOIN teams{AS_OF} AS t ON s.grp = t.id AND qty > t.id "
-                        "WHERE note <> 'a'"),
-    ("k INT, a STRING", f"SELECT s.id * 10 + COALESCE(t.id, 9), label FROM src AS s "
-                        f"LEFT JOIN teams{AS_OF} AS t ON s.grp = t.league"),
+    ("k INT, a STRING",
+     f"SELECT s.id, label FROM src AS s JOIN teams{AS_OF} AS t ON s.grp = t.id AND qty > t.id WHERE note <> 'a'"),
+    ("k INT, a STRING",
+     f"SELECT s.id * 10 + COALESCE(t.id, 9), label FROM src AS s LEFT JOIN teams{AS_OF} AS t ON s.grp = t.league"),
     ("k STRING, a BIGINT", f"SELECT label, SUM(qty) FROM src AS s JOIN teams{AS_OF} AS t ON t.id = s.qty GROUP BY label"),
 ]
 

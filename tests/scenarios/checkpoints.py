@@ -173,3 +173,13 @@ def scenario_another_time_zone_is_refused_where_state_depends_on_it(w: World) ->
                   "SELECT FROM_UNIXTIME(qty, 'HH'), COUNT(*) FROM src GROUP BY FROM_UNIXTIME(qty, 'HH')")
     w.expect(job, [("00", 1)])
     edit(job.stop(), "UTC", "Asia/Tokyo").restart().exits(1, saying="GROUP BY")
+
+
+def scenario_a_stopped_job_resumes_in_its_own_session(w: World) -> None:
+    job, _ = logged_job(w, "{} RESET 'pipeline.name'")
+    insert = "INSERT INTO dst SELECT id FROM src WHERE id > 2;"
+    w.write("in/b.csv", "5\n")
+    edit(job, insert, f"{insert} STOP JOB '1'; {insert}").restart()
+    expect_logged(w, 3, 4, 5)
+    w.wait("the second job did not resume", lambda: job.stderr().count("resuming") == 2)
+    job.stop()
