@@ -3,5 +3,7 @@ sources += files(
   'listing.c',
   'results.c',
   'session.c',
+  'session_answers.c',
   'session_config.c',
+  'session_jobs.c',
 )

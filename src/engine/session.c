@@ -2,38 +2,7 @@
 
 #include "base/log.h"
 #include "catalog/catalog.h"
-#include "engine/job_list.h"
-#include "engine/listing.h"
-#include "engine/session_config.h"
-
-struct Session {
-    Arena *arena;
-    const SessionOptions *options;
-    const FrontEnd *front_end;
-    SourceTexts *texts;
-    Catalog *catalog;
-    Variables variables;
-    Settings initial_settings;
-    Settings settings;
-    SessionConfig config;
-    JobList *jobs;
-    Script script; // Past the statement that is being run.
-    bool output_failed;
-};
-
-static const char help_text[] =
-    "A statement ends with a semicolon, and may take several lines.\n"
-    "\n"
-    "  CREATE TABLE t (...) WITH (...)   Declare a file or a database table\n"
-    "  CREATE VIEW v AS SELECT ...       Name a query\n"
-    "  SELECT ...                        Show a query's changes; Ctrl-C stops it\n"
-    "  INSERT INTO t SELECT ...          Run a job; an unbounded one goes on in the background\n"
-    "  EXPLAIN ...                       Show the plan of a SELECT or an INSERT\n"
-    "  SHOW TABLES | VIEWS | DATABASES | CATALOGS | FUNCTIONS | JOBS\n"
-    "  DESCRIBE t, SHOW CREATE TABLE t   Show a table\n"
-    "  STOP JOB 'id'                     Stop a job, with a last checkpoint\n"
-    "  SET 'key' = 'value', SET, RESET   Change, list or reset the settings\n"
-    "  USE, DROP, CLEAR, HELP, QUIT\n";
+#include "engine/session_parts.h"
 
 static void report(const Session *session, const Error *err) {
     CLEANUP(buffer_free) Buffer rendered = {0};
@@ -94,37 +63,13 @@ static bool apply_initial_settings(Session *session, Error *err) {
 
 // Statements.
 
-static Planner new_planner(const Session *session, Arena *arena, const JobConfig *config) {
+Planner session_planner(const Session *session, Arena *arena, const JobConfig *config) {
     return (Planner){
         .arena = arena,
         .catalog = session->catalog,
         .variables = &session->variables,
         .config = arena_copy(arena, config, sizeof *config), // A later SET must not reach the job.
     };
-}
-
-static void describe_results(const Session *session, Results *results, ResultKind kind,
-                             Schema schema) {
-    ResultWriter *writer = results_writer(results);
-    writer->kind = kind;
-    writer->schema = schema;
-    writer->time_zone = session->config.job.time_zone;
-    writer->max_column_width = session->config.max_column_width;
-}
-
-static bool show(Session *session, Arena *arena, Listing listing, Error *err) {
-    Results *results = results_new(arena, session->front_end);
-    describe_results(session, results, listing.kind, listing.schema);
-    CLEANUP(batch_free) Batch *rows = listing_to_batch(&listing);
-    bool written = results_append(results, rows, err) && results_end(results, true, err);
-    session->output_failed = !written && !results_unread(results);
-    return !session->output_failed;
-}
-
-static bool explain(Session *session, Arena *arena, const Graph *graph, Error *err) {
-    CLEANUP(buffer_free) Buffer plan = {0};
-    planner_explain(&plan, graph);
-    return show(session, arena, listing_of_text(arena, buffer_str(&plan)), err);
 }
 
 static Str target_name(const AstInsert *insert) {
@@ -166,7 +111,7 @@ static Str name_inserts(Arena *arena, const AstInserts *inserts) {
 
 static bool plan_inserts(Session *session, const AstInserts *inserts, JobConfig config,
                          JobRequest *job, Error *err) {
-    Planner planner = new_planner(session, job->arena, &config);
+    Planner planner = session_planner(session, job->arena, &config);
     TRY(planner_plan_inserts(&planner, inserts, &job->graph, err));
     job->name = name_inserts(job->arena, inserts);
     job->foreground = job->graph->bounded || session->config.dml_sync;
@@ -177,7 +122,7 @@ static bool plan_query(Session *session, const AstQuery *query, JobConfig config
                        Error *err) {
     if (session->front_end->interactive)
         config.checkpoint_dir = (Str){0}; // Someone who asks again wants the whole answer again.
-    Planner planner = new_planner(session, job->arena, &config);
+    Planner planner = session_planner(session, job->arena, &config);
     job->results = results_new(job->arena, session->front_end);
     SinkPlan *sink = ARENA_NEW(job->arena, SinkPlan);
     *sink = results_sink(job->results);
@@ -185,8 +130,8 @@ static bool plan_query(Session *session, const AstQuery *query, JobConfig config
 
     const Node *output = job->graph->sinks.items[0];
     bool is_final = config.mode == RUNTIME_BATCH && output->changelog == CHANGELOG_APPEND;
-    describe_results(session, job->results, is_final ? RESULT_ROWS : RESULT_CHANGES,
-                     output->schema);
+    session_describe_results(session, job->results, is_final ? RESULT_ROWS : RESULT_CHANGES,
+                             output->schema);
     job->name = STR("SELECT");
     job->foreground = job->graph->bounded || session->front_end->interactive;
     return true;
@@ -204,18 +149,7 @@ static bool run_job(Session *session, Arena *arena, const Statement *statement, 
         TRY(plan_query(session, statement->query, wanted, &job, err));
     else
         TRY(plan_inserts(session, &statement->inserts, wanted, &job, err));
-    if (statement->explain || session->options->only_explains)
-        return explain(session, arena, job.graph, err);
-
-    const JobConfig *config = job.graph->config;
-    if (config->name.len)
-        job.name = str_excerpt(arena, config->name);
-    bool is_watched = job.results && session->front_end->interactive;
-    if (!job.graph->bounded && !config->checkpoint_dir.len && !is_watched)
-        log_notice("this job is unbounded and has no checkpoint folder, so it cannot resume or "
-                   "restart itself; use --checkpoint-dir");
-    job_list_run(session->jobs, &job);
-    return true;
+    return session_submit(session, &job, statement->explain, err);
 }
 
 static bool create(Session *session, Arena *arena, const Statement *statement, Error *err) {
@@ -227,46 +161,11 @@ static bool create(Session *session, Arena *arena, const Statement *statement, E
     if (!table)
         return true;
     CLEANUP(arena_free) Arena *scratch = arena_new();
-    Planner planner = new_planner(session, scratch, &session->config.job);
+    Planner planner = session_planner(session, scratch, &session->config.job);
     Schema schema;
     TRY(planner_describe(&planner, table, &schema, err));
     catalog_add_table(session->catalog, arena, table);
     return true;
-}
-
-static bool stop_job(Session *session, const Statement *statement, Error *err) {
-    if (statement->with_savepoint || statement->with_drain) {
-        error_set(err, statement->span, "STOP JOB WITH %s is not supported",
-                  statement->with_savepoint ? "SAVEPOINT" : "DRAIN");
-        return WITH_HINT(err, "A plain STOP JOB takes a last checkpoint, to resume from.");
-    }
-    return session->options->only_explains || job_list_stop(session->jobs, statement->text, err);
-}
-
-static bool make_listing(Session *session, Arena *arena, const Statement *statement, Listing *out,
-                         Error *err) {
-    Planner planner = new_planner(session, arena, &session->config.job);
-    switch (statement->kind) {
-    case STATEMENT_DESCRIBE:
-        return listing_of_columns(&planner, session->texts, statement, out, err);
-    case STATEMENT_SHOW_JOBS:
-        *out = listing_of_jobs(arena, session->jobs);
-        return true;
-    case STATEMENT_SET:
-        *out = listing_of_settings(arena, &session->settings);
-        return true;
-    case STATEMENT_HELP:
-        *out = listing_of_text(arena, str_from(help_text));
-        return true;
-    default:
-        return listing_of_catalog(arena, session->catalog, statement, out, err);
-    }
-}
-
-static bool list(Session *session, Arena *arena, const Statement *statement, Error *err) {
-    Listing listing;
-    TRY(make_listing(session, arena, statement, &listing, err));
-    return session->options->only_explains || show(session, arena, listing, err);
 }
 
 static bool execute(Session *session, Arena *arena, const Statement *statement, ScriptMode mode,
@@ -286,12 +185,12 @@ static bool execute(Session *session, Arena *arena, const Statement *statement, 
     case STATEMENT_DESCRIBE:
     case STATEMENT_SHOW_JOBS:
     case STATEMENT_HELP:
-        return list(session, arena, statement, err);
+        return session_list(session, arena, statement, err);
     case STATEMENT_STOP_JOB:
-        return stop_job(session, statement, err);
+        return session_stop_job(session, arena, statement, err);
     case STATEMENT_SET:
         if (statement->options.count == 0)
-            return list(session, arena, statement, err);
+            return session_list(session, arena, statement, err);
         return set(session, &statement->options.items[0], err);
     case STATEMENT_RESET:
         return reset(session, &statement->options, err);
