@@ -19,6 +19,7 @@ sources += files(
   'number.c',
   'regex.c',
   'regex_syntax.c',
+  'table_pattern.c',
   'time_zone.c',
   'tzif.c',
 )
