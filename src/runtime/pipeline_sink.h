@@ -17,6 +17,9 @@ typedef enum {
 typedef struct {
     TableUse use; // Has no columns. Its options are without those that the pipeline itself reads.
     MissingColumn missing_column;
+    // A change that the target refuses is skipped, and a value that then does not fit is NULL.
+    bool tries;
+    int64_t change_timeout_ms; // How long a change may wait for a table's lock; 0 is no limit.
     size_t writers; // How many tables may be written at once. The node itself has one instance.
 } PipelineSinkUse;
 
