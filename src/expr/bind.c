@@ -9,6 +9,8 @@ static bool bind_call(ExprBinder *binder, const AstExpr *node, const Expr **out,
     if (function_exists(node->text) && (node->distinct || node->filter))
         return FAIL(err, "%s is for aggregate functions, and %.*s is not one",
                     node->distinct ? "DISTINCT" : "FILTER", STR_ARG(node->text));
+    if (function_exists(node->text) && node->nulls != NULLS_UNSAID)
+        return FAIL(err, "%.*s takes neither IGNORE NULLS nor RESPECT NULLS", STR_ARG(node->text));
     Exprs args = {0};
     // An unknown name is the better complaint, whatever else is wrong with the arguments.
     for (size_t index = 0; index < node->args.count && function_exists(node->text); index++) {
@@ -37,6 +39,8 @@ static bool bind_node(ExprBinder *binder, const AstExpr *node, const Expr **out,
         return FAIL(err, "* can be used only in a select list and in COUNT(*)");
     case AST_SUBQUERY:
         return FAIL(err, "subqueries in expressions are not supported");
+    case AST_OVER:
+        return FAIL(err, "a window function (OVER) cannot be used here");
     case AST_INTERVAL:
         return interval_literal_bind(binder->arena, node, out, err);
     default:

@@ -66,6 +66,11 @@ bool bind_from(const Binder *binder, const AstFrom *from, Input *out, Error *err
     if (from->as_of)
         return FAIL_AT(err, from->as_of->span,
                        "FOR SYSTEM_TIME AS OF belongs on the right side of a JOIN");
+    if (from->kind == AST_FROM_MATCH)
+        return FAIL_AT(err, from->span, "MATCH_RECOGNIZE is not supported yet");
+    if (from->kind == AST_FROM_FUNCTION)
+        return FAIL_AT(err, from->function.span, "the table function %.*s is not supported",
+                       STR_ARG(from->function.text));
     Namespace home = {0};
     if (from->kind == AST_FROM_QUERY)
         TRY(bind_query(binder, from->query, &out->relation, err));

@@ -151,8 +151,15 @@ bool bind_query(const Binder *binder, const AstQuery *query, const Relation **ou
         return bind_select(&inner, query, out, err);
     case AST_VALUES:
         return bind_values(&inner, query, out, err);
-    case AST_UNION_ALL:
-        return bind_union(&inner, query, out, err);
+    case AST_UNION:
+        if (query->all)
+            return bind_union(&inner, query, out, err);
+        return FAIL_AT(err, query->span, "UNION without ALL is not supported yet");
+    case AST_INTERSECT:
+    case AST_EXCEPT:
+        return FAIL_AT(err, query->span, "INTERSECT and EXCEPT are not supported yet");
+    case AST_SORTED:
+        return FAIL_AT(err, query->span, "ORDER BY and LIMIT are not supported yet");
     case AST_WITH:
         return bind_with(&inner, query, out, err);
     }

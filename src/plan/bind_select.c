@@ -148,6 +148,9 @@ static bool bind_grouped(const Binder *binder, const AstQuery *select, const Inp
     for (size_t i = 0; i < select->group_by.count; i++) {
         const Expr *key;
         const Expr *same;
+        if (str_is(select->group_by.items[i]->text, "ROW") &&
+            select->group_by.items[i]->args.count == 0)
+            continue;
         TRY(expr_bind(&keys, select->group_by.items[i], &key, err));
         if (!find_key(&aggregation, key, &same))
             add_key(binder->arena, &aggregation, key);
@@ -179,7 +182,7 @@ static bool is_grouped(const AstQuery *select) {
     for (size_t i = 0; i < select->items.count; i++)
         if (contains_aggregate_call(select->items.items[i].expr))
             return true;
-    return select->grouped || select->having;
+    return select->group_by.count > 0 || select->having;
 }
 
 static const Relation *distinct(const Binder *binder, const Relation *input) {
@@ -210,6 +213,8 @@ bool bind_select(const Binder *binder, const AstQuery *select, const Relation **
     Binder inner = *binder;
     inner.hints = &select->hints;
     TRY(hints_check_query(binder->arena, select, err));
+    if (select->qualify)
+        return FAIL_AT(err, select->qualify->span, "QUALIFY is not supported yet");
     Input input = {0};
     if (select->from)
         TRY(bind_from(&inner, select->from, &input, err));

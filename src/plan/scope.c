@@ -147,6 +147,9 @@ static bool resolve(ExprBinder *binder, const AstExpr *node, const Expr **out, E
         return expr_bind(binder, &name, out, err) &&
                expr_cast(binder, *out, type_of(TYPE_VARCHAR), out, err);
     }
+    if (node->kind == AST_OVER)
+        return FAIL_AT(err, node->span, "a window function (OVER) is not allowed in %s",
+                       resolver->clause);
     if (is_aggregate_call(node))
         return FAIL_AT(err, node->span, "aggregate function %.*s is not allowed in %s",
                        STR_ARG(node->text), resolver->clause);

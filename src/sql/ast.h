@@ -8,6 +8,9 @@
 typedef struct AstExpr AstExpr;
 typedef struct AstQuery AstQuery;
 typedef struct AstFrom AstFrom;
+typedef struct AstWindow AstWindow;
+
+#define NO_LIMIT INT64_MAX
 
 typedef struct {
     Str text; // Empty where an optional name was left out.
@@ -38,13 +41,19 @@ typedef enum {
     AST_CAST,     // args[0], type; text: CAST or TRY_CAST.
     AST_CALL,     // text: the name in upper case; args. See below.
     AST_SUBQUERY, // query
+    AST_OVER,     // call, window
 } AstExprKind;
+
+typedef enum { NULLS_UNSAID, NULLS_IGNORED, NULLS_RESPECTED } NullTreatment;
 
 // Operators and special forms are calls too:
 //   + - * / % || = <> < <= > >= AND OR NOT
 //     Unary minus and plus are "-" and "+" with one argument. A chain of ANDs or ORs is one call.
 //   "IS NULL" "IS TRUE" "IS FALSE" "IS DISTINCT FROM"      A NOT form is NOT(the plain one).
 //   IN(x, a, b...)  BETWEEN(x, low, high)  "BETWEEN SYMMETRIC"(...)  EXISTS(subquery)
+//   SOME(x, subquery, comparison)   x > ALL q is NOT(SOME(x, q, <=)).
+//   "GROUPING SETS"(...)  ROLLUP(...)  CUBE(...)   In GROUP BY, where () is ROW().
+//   FINAL(call)  RUNNING(call)   In MATCH_RECOGNIZE.
 //   LIKE(x, pattern[, escape])  "SIMILAR TO"(...)  OVERLAPS(start, end, start, end)
 //   CASE(when, then, ..., else)   else is always there; `CASE x WHEN a, b` tests IN(x, a, b).
 //   ARRAY(...)  MAP(key, value, ...)  ROW(...)  ITEM(collection, index)
@@ -72,9 +81,88 @@ struct AstExpr {
     AstExprs args;
     Type type;
     AstQuery *query;
-    bool distinct;   // f(DISTINCT ...)
-    AstExpr *filter; // f(...) FILTER (WHERE ...)
+    bool distinct;       // f(DISTINCT ...)
+    AstExpr *filter;     // f(...) FILTER (WHERE ...)
+    NullTreatment nulls; // f(... IGNORE NULLS) and f(...) IGNORE NULLS
+    AstExpr *call;
+    AstWindow *window;
 };
+
+typedef struct {
+    AstExpr *expr;
+    AstName alias;
+} AstSelectItem;
+
+typedef ARRAY(AstSelectItem) AstSelectItems;
+
+typedef struct {
+    AstExpr *expr;
+    bool descending;
+    bool nulls_last; // NULL sorts lowest unless the query says otherwise.
+} AstSortKey;
+
+typedef ARRAY(AstSortKey) AstSortKeys;
+
+typedef enum { FRAME_UNSAID, FRAME_ROWS, FRAME_RANGE } FrameUnit;
+typedef enum { BOUND_PRECEDING, BOUND_CURRENT_ROW, BOUND_FOLLOWING } BoundKind;
+
+typedef struct {
+    BoundKind kind;
+    AstExpr *distance; // NULL for UNBOUNDED and CURRENT ROW.
+} AstBound;
+
+typedef struct {
+    FrameUnit unit;
+    AstBound start;
+    AstBound end;
+} AstFrame;
+
+struct AstWindow {
+    Span span;
+    TreeSize size;
+    AstName name; // Given by a WINDOW clause.
+    AstName base; // The window that it refers to or builds on.
+    AstExprs partition_by;
+    AstSortKeys order_by;
+    AstFrame frame;
+};
+
+typedef ARRAY(AstWindow *) AstWindows;
+
+typedef enum { SKIP_TO_NEXT_ROW, SKIP_PAST_LAST_ROW, SKIP_TO_FIRST, SKIP_TO_LAST } SkipKind;
+
+typedef struct {
+    SkipKind kind;
+    AstName variable;
+} AstSkip;
+
+typedef struct {
+    AstName variable;
+    int64_t least;
+    int64_t most; // May be NO_LIMIT.
+    bool reluctant;
+} AstPatternTerm;
+
+typedef ARRAY(AstPatternTerm) AstPattern;
+
+typedef struct {
+    AstExprs partition_by;
+    AstSortKeys order_by;
+    AstSelectItems measures;
+    AstSkip skip;
+    AstPattern pattern;
+    AstExpr *within;
+    AstSelectItems definitions; // Each alias is a variable.
+} AstMatch;
+
+// Of a table function. TABLE t is the subquery SELECT * FROM t, and DESCRIPTOR(c) is a call.
+typedef struct {
+    AstName name; // name => value
+    AstExpr *value;
+    AstNames partition_by;
+} AstArgument;
+
+typedef ARRAY(AstArgument) AstArguments;
 
 // NAME, NAME(a, b) or NAME('key' = 'value', ...), inside /*+ */.
 typedef struct {
@@ -85,7 +173,13 @@ typedef struct {
 
 typedef ARRAY(AstHint) AstHints;
 
-typedef enum { AST_FROM_TABLE, AST_FROM_QUERY, AST_FROM_JOIN } AstFromKind;
+typedef enum {
+    AST_FROM_TABLE,
+    AST_FROM_QUERY,
+    AST_FROM_JOIN,
+    AST_FROM_FUNCTION,
+    AST_FROM_MATCH,
+} AstFromKind;
 typedef enum { JOIN_INNER, JOIN_LEFT, JOIN_RIGHT, JOIN_FULL, JOIN_CROSS } JoinKind;
 
 struct AstFrom {
@@ -100,18 +194,21 @@ struct AstFrom {
     AstExpr *as_of; // FOR SYSTEM_TIME AS OF
 
     AstQuery *query; // QUERY
+    bool lateral;    // QUERY and FUNCTION
+
+    AstName function; // FUNCTION, in upper case: UNNEST, TUMBLE.
+    AstArguments arguments;
+    bool with_ordinality;
+
+    AstMatch *match; // MATCH, over `left`.
 
     JoinKind join; // JOIN; a comma is a cross join.
     AstFrom *left;
     AstFrom *right;
     AstExpr *condition;
     AstNames using_columns;
+    bool natural;
 };
-
-typedef struct {
-    AstExpr *expr;
-    AstName alias;
-} AstSelectItem;
 
 typedef struct {
     AstName name;
@@ -119,12 +216,24 @@ typedef struct {
     AstQuery *query;
 } AstCommonTable;
 
-typedef ARRAY(AstSelectItem) AstSelectItems;
 typedef ARRAY(AstCommonTable) AstCommonTables;
 typedef ARRAY(AstExprs) AstRows;
 typedef ARRAY(AstQuery *) AstQueries;
 
-typedef enum { AST_SELECT, AST_VALUES, AST_UNION_ALL, AST_WITH } AstQueryKind;
+typedef struct {
+    int64_t offset;
+    int64_t count; // May be NO_LIMIT.
+} AstLimit;
+
+typedef enum {
+    AST_SELECT,
+    AST_VALUES,
+    AST_UNION,
+    AST_INTERSECT,
+    AST_EXCEPT,
+    AST_SORTED,
+    AST_WITH,
+} AstQueryKind;
 
 struct AstQuery {
     AstQueryKind kind;
@@ -136,13 +245,18 @@ struct AstQuery {
     AstSelectItems items;
     AstFrom *from;
     AstExpr *where;
-    bool grouped; // Also for GROUP BY ().
     AstExprs group_by;
     AstExpr *having;
+    AstWindows windows;
+    AstExpr *qualify;
 
     AstRows rows; // VALUES
 
-    AstQueries branches; // UNION ALL, flattened.
+    AstQueries branches; // A chain of UNIONs is flattened. INTERSECT and EXCEPT have two.
+    bool all;
+
+    AstSortKeys order_by; // SORTED: `body` with ORDER BY, LIMIT or both.
+    AstLimit limit;
 
     AstCommonTables common_tables; // WITH
     AstQuery *body;

@@ -25,11 +25,6 @@ typedef struct {
 typedef ARRAY(When) Whens;
 
 typedef struct {
-    bool given;
-    AstExprs keys;
-} Grouping;
-
-typedef struct {
     AstExpr *symbol; // NULL if the clause was left out.
     AstExpr *value;  // Of DEFAULT.
 } JsonFallback;
@@ -91,6 +86,8 @@ AstExpr *build_call(Parser *p, Span span, const char *name, AstExprs args);
 AstExpr *build_named_call(Parser *p, Token name, AstExprs args, Span last);
 AstExpr *build_function(Parser *p, AstNames name, bool distinct, AstExprs args, Span last);
 void build_filter(Parser *p, AstExpr *call, AstExpr *condition, Span last);
+void build_null_treatment(Parser *p, AstExpr *call, Token word, Span last);
+AstExpr *build_quantified(Parser *p, Token comparison, bool all, AstExpr *left, AstQuery *query);
 AstExpr *build_operator(Parser *p, Token symbol, AstExpr *left, AstExpr *right);
 AstExpr *build_sign(Parser *p, Token sign, AstExpr *operand);
 AstExpr *build_chain(Parser *p, const char *name, AstExpr *left, AstExpr *right);
@@ -114,14 +111,25 @@ Type build_array_type(Parser *p, Type element, Span last);
 void build_type_field(Parser *p, Schema *fields, AstName name, Type type);
 
 // build_query.c
-AstQuery *build_select(Parser *p, AstQuery clauses, Grouping grouping);
+AstQuery *build_select(Parser *p, AstQuery clauses);
 AstQuery *build_whole_table(Parser *p, Span keyword, AstNames name);
 AstQuery *build_values(Parser *p, Span keyword, AstExprs rows);
-AstQuery *build_union_all(Parser *p, AstQuery *left, AstQuery *right);
+AstQuery *build_set_operation(Parser *p, AstQueryKind kind, bool all, AstQuery *left,
+                              AstQuery *right);
+AstQuery *build_sorted(Parser *p, AstQuery *body, AstSortKeys order_by, AstLimit limit);
 AstQuery *build_with(Parser *p, Span keyword, AstCommonTables tables, AstQuery *body);
+int64_t build_count(Parser *p, Token number);
+AstWindow *build_window(Parser *p, AstWindow clauses);
+AstExpr *build_over(Parser *p, AstExpr *call, AstWindow *window);
+void build_grow_by_expr(Parser *p, TreeSize *size, const AstExpr *expr); // It may be NULL.
+void build_grow_by_items(Parser *p, TreeSize *size, AstSelectItems items);
+void build_grow_by_keys(Parser *p, TreeSize *size, AstExprs keys, AstSortKeys sort_keys);
+
+// build_from.c
 AstFrom *build_named_table(Parser *p, AstNames name, AstHints hints, AstExpr *as_of);
 AstFrom *build_derived_table(Parser *p, AstQuery *query);
-AstFrom *build_table_function(Parser *p, AstNames name);
+AstFrom *build_table_function(Parser *p, AstNames name, AstArguments arguments);
+AstFrom *build_match(Parser *p, AstFrom *input, AstMatch match);
 void build_table_alias(Parser *p, AstFrom *table, AstName alias, AstNames columns);
 AstFrom *build_join(Parser *p, JoinKind kind, AstFrom *left, AstFrom *right, AstExpr *condition,
                     const AstNames *using_columns);

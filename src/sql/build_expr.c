@@ -53,30 +53,26 @@ AstExpr *build_named_call(Parser *p, Token name, AstExprs args, Span last) {
     return build_node(p, AST_CALL, (Span){name.span.start, last.end}, upper, args);
 }
 
-// These look like functions, but change what GROUP BY means.
-static void refuse_grouping_function(Parser *p, Str name, Span span) {
-    static const char *const windows[] = {"TUMBLE", "HOP", "SESSION"};
-    static const char *const properties[] = {"START", "END", "ROWTIME", "PROCTIME"};
-    if (str_is(name, "ROLLUP") || str_is(name, "CUBE") || str_is(name, "GROUPING_ID"))
-        refuse(p, span, name.data);
-
-    Str window;
-    Str property;
-    bool is_window = !str_cut(name, STR("_"), &window, &property);
-    for (size_t i = 0; !is_window && i < COUNT_OF(properties); i++)
-        is_window = str_is(property, properties[i]);
-    for (size_t i = 0; is_window && i < COUNT_OF(windows); i++)
-        if (str_is(window, windows[i]))
-            refuse(p, span, str_format(p->arena, "the group window function %s", name.data).data);
+// In f(1 + g(x) IGNORE NULLS) the grammar gives the words to g, but they are meant for f.
+static NullTreatment take_null_treatment(AstExpr *argument) {
+    AstExpr *node = argument;
+    while (node->nulls == NULLS_UNSAID && node->args.count > 0)
+        node = node->args.items[node->args.count - 1];
+    NullTreatment nulls = node->nulls;
+    if (node->span.end != argument->span.end)
+        return NULLS_UNSAID;
+    node->nulls = NULLS_UNSAID;
+    return nulls;
 }
 
 AstExpr *build_function(Parser *p, AstNames name, bool distinct, AstExprs args, Span last) {
     Str upper = build_upper(p, ast_names_text(p->arena, &name));
     Span name_span = ast_names_span(&name);
-    refuse_grouping_function(p, upper, name_span);
     ARRAY_PUSH(p->arena, &p->statement->called, name.items[name.count - 1]);
     AstExpr *node = build_node(p, AST_CALL, (Span){name_span.start, last.end}, upper, args);
     node->distinct = distinct;
+    if (args.count > 0)
+        node->nulls = take_null_treatment(args.items[args.count - 1]);
     return node;
 }
 
@@ -84,6 +80,33 @@ void build_filter(Parser *p, AstExpr *call, AstExpr *condition, Span last) {
     call->filter = condition;
     call->span.end = last.end;
     build_grow(p, &call->size, condition->size, call->span);
+}
+
+void build_null_treatment(Parser *p, AstExpr *call, Token word, Span last) {
+    call->nulls = str_is_nocase(word.text, "IGNORE") ? NULLS_IGNORED : NULLS_RESPECTED;
+    call->span.end = last.end;
+}
+
+static const char *comparison_name(int kind, bool negated) {
+    switch (kind) {
+    case TK_EQ:
+        return negated ? "<>" : "=";
+    case TK_NE:
+        return negated ? "=" : "<>";
+    case TK_LT:
+        return negated ? ">=" : "<";
+    case TK_LE:
+        return negated ? ">" : "<=";
+    case TK_GT:
+        return negated ? "<=" : ">";
+    default:
+        return negated ? "<" : ">=";
+    }
+}
+
+AstExpr *build_quantified(Parser *p, Token comparison, bool all, AstExpr *left, AstQuery *query) {
+    AstExpr *symbol = build_symbol(p, comparison.span, comparison_name(comparison.kind, all));
+    return build_test(p, all, "SOME", ARGS(left, build_subquery(p, query), symbol), query->span);
 }
 
 AstExpr *build_operator(Parser *p, Token symbol, AstExpr *left, AstExpr *right) {

@@ -1,3 +1,4 @@
+#include "base/values/number.h"
 #include "sql/build.h"
 
 static AstQuery *new_query(Parser *p, AstQuery fields) {
@@ -5,27 +6,33 @@ static AstQuery *new_query(Parser *p, AstQuery fields) {
     return arena_copy(p->arena, &fields, sizeof fields);
 }
 
-static AstFrom *new_from(Parser *p, AstFrom fields) {
-    fields.span = build_span_from(p, fields.span);
-    return arena_copy(p->arena, &fields, sizeof fields);
-}
-
-static void count_expr(Parser *p, TreeSize *size, const AstExpr *expr) {
+void build_grow_by_expr(Parser *p, TreeSize *size, const AstExpr *expr) {
     if (expr)
         build_grow(p, size, expr->size, expr->span);
 }
 
-AstQuery *build_select(Parser *p, AstQuery clauses, Grouping grouping) {
+void build_grow_by_items(Parser *p, TreeSize *size, AstSelectItems items) {
+    for (size_t i = 0; i < items.count; i++)
+        build_grow_by_expr(p, size, items.items[i].expr);
+}
+
+void build_grow_by_keys(Parser *p, TreeSize *size, AstExprs keys, AstSortKeys sort_keys) {
+    for (size_t i = 0; i < keys.count; i++)
+        build_grow_by_expr(p, size, keys.items[i]);
+    for (size_t i = 0; i < sort_keys.count; i++)
+        build_grow_by_expr(p, size, sort_keys.items[i].expr);
+}
+
+AstQuery *build_select(Parser *p, AstQuery clauses) {
     AstQuery *query = new_query(p, clauses);
     query->kind = AST_SELECT;
-    query->grouped = grouping.given;
-    query->group_by = grouping.keys;
-    for (size_t i = 0; i < query->items.count; i++)
-        count_expr(p, &query->size, query->items.items[i].expr);
-    for (size_t i = 0; i < query->group_by.count; i++)
-        count_expr(p, &query->size, query->group_by.items[i]);
-    count_expr(p, &query->size, query->where);
-    count_expr(p, &query->size, query->having);
+    build_grow_by_items(p, &query->size, query->items);
+    build_grow_by_keys(p, &query->size, query->group_by, (AstSortKeys){0});
+    build_grow_by_expr(p, &query->size, query->where);
+    build_grow_by_expr(p, &query->size, query->having);
+    build_grow_by_expr(p, &query->size, query->qualify);
+    for (size_t i = 0; i < query->windows.count; i++)
+        build_grow(p, &query->size, query->windows.items[i]->size, query->windows.items[i]->span);
     if (query->from)
         build_grow(p, &query->size, query->from->size, query->from->span);
     build_has_room(p, query->items.count - 1, query->span, "columns");
@@ -35,7 +42,7 @@ AstQuery *build_select(Parser *p, AstQuery clauses, Grouping grouping) {
 AstQuery *build_whole_table(Parser *p, Span keyword, AstNames name) {
     AstQuery clauses = {.span = keyword, .from = build_named_table(p, name, (AstHints){0}, NULL)};
     ARRAY_PUSH(p->arena, &clauses.items, (AstSelectItem){build_star(p, (AstNames){0}, keyword)});
-    return build_select(p, clauses, (Grouping){0});
+    return build_select(p, clauses);
 }
 
 // (a, b) and ROW(a, b) are a row of two values, but (ROW(a, b)) is a row of one.
@@ -46,27 +53,45 @@ AstQuery *build_values(Parser *p, Span keyword, AstExprs rows) {
         bool is_row = row->kind == AST_CALL && str_is(row->text, "ROW") && !row->parenthesized &&
                       row->args.count > 0;
         ARRAY_PUSH(p->arena, &query->rows, is_row ? row->args : ARGS(row));
-        count_expr(p, &query->size, row);
+        build_grow_by_expr(p, &query->size, row);
     }
     return query;
 }
 
-static void add_branch(Parser *p, AstQuery *all, AstQuery *branch) {
-    bool is_union = branch->kind == AST_UNION_ALL;
-    for (size_t i = 0; i < (is_union ? branch->branches.count : 1); i++)
-        ARRAY_PUSH(p->arena, &all->branches, is_union ? branch->branches.items[i] : branch);
-    build_grow(p, &all->size, branch->size, branch->span);
+// Whether it may lend its branches to a UNION, or to a UNION ALL.
+static bool is_part_of_union(const AstQuery *query, bool all) {
+    return query->kind == AST_UNION && (query->all || !all);
 }
 
-AstQuery *build_union_all(Parser *p, AstQuery *left, AstQuery *right) {
-    AstQuery *all = left;
-    if (left->kind != AST_UNION_ALL) {
-        all = new_query(p, (AstQuery){.kind = AST_UNION_ALL, .span = left->span});
-        add_branch(p, all, left);
+static void add_branch(Parser *p, AstQuery *query, AstQuery *branch) {
+    bool flattens = query->kind == AST_UNION && is_part_of_union(branch, query->all);
+    for (size_t i = 0; i < (flattens ? branch->branches.count : 1); i++)
+        ARRAY_PUSH(p->arena, &query->branches, flattens ? branch->branches.items[i] : branch);
+    build_grow(p, &query->size, branch->size, branch->span);
+}
+
+AstQuery *build_set_operation(Parser *p, AstQueryKind kind, bool all, AstQuery *left,
+                              AstQuery *right) {
+    AstQuery *query = left;
+    if (kind != AST_UNION || !is_part_of_union(left, all)) {
+        query = new_query(p, (AstQuery){.kind = kind, .span = left->span, .all = all});
+        add_branch(p, query, left);
     }
-    add_branch(p, all, right);
-    all->span.end = right->span.end;
-    return all;
+    query->all = all;
+    add_branch(p, query, right);
+    query->span.end = right->span.end;
+    return query;
+}
+
+AstQuery *build_sorted(Parser *p, AstQuery *body, AstSortKeys order_by, AstLimit limit) {
+    AstQuery *query = new_query(p, (AstQuery){.kind = AST_SORTED,
+                                              .span = body->span,
+                                              .order_by = order_by,
+                                              .limit = limit,
+                                              .body = body});
+    build_grow(p, &query->size, body->size, body->span);
+    build_grow_by_keys(p, &query->size, (AstExprs){0}, order_by);
+    return query;
 }
 
 AstQuery *build_with(Parser *p, Span keyword, AstCommonTables tables, AstQuery *body) {
@@ -78,55 +103,26 @@ AstQuery *build_with(Parser *p, Span keyword, AstCommonTables tables, AstQuery *
     return query;
 }
 
-AstFrom *build_named_table(Parser *p, AstNames name, AstHints hints, AstExpr *as_of) {
-    AstFrom *table = new_from(p, (AstFrom){.kind = AST_FROM_TABLE,
-                                           .span = name.items[0].span,
-                                           .table = name,
-                                           .hints = hints,
-                                           .as_of = as_of});
-    count_expr(p, &table->size, as_of);
-    return table;
+int64_t build_count(Parser *p, Token number) {
+    int64_t count = 0;
+    if (!integer_parse(number.text, &count) || count > INT32_MAX)
+        parse_fail(p, number.span, "a number of rows must be a whole number up to %d", INT32_MAX);
+    return count;
 }
 
-AstFrom *build_derived_table(Parser *p, AstQuery *query) {
-    AstFrom *table =
-        new_from(p, (AstFrom){.kind = AST_FROM_QUERY, .span = query->span, .query = query});
-    build_grow(p, &table->size, query->size, query->span);
-    return table;
+AstWindow *build_window(Parser *p, AstWindow clauses) {
+    clauses.span = build_span_from(p, clauses.span);
+    build_grow_by_keys(p, &clauses.size, clauses.partition_by, clauses.order_by);
+    build_grow_by_expr(p, &clauses.size, clauses.frame.start.distance);
+    build_grow_by_expr(p, &clauses.size, clauses.frame.end.distance);
+    return arena_copy(p->arena, &clauses, sizeof clauses);
 }
 
-AstFrom *build_table_function(Parser *p, AstNames name) {
-    Str function = build_upper(p, ast_names_text(p->arena, &name));
-    bool is_window = str_is(function, "TUMBLE") || str_is(function, "HOP") ||
-                     str_is(function, "CUMULATE") || str_is(function, "SESSION");
-    Str feature =
-        str_format(p->arena, "the %stable function %s", is_window ? "window " : "", function.data);
-    refuse(p, ast_names_span(&name), feature.data);
-    return ARENA_NEW(p->arena, AstFrom);
-}
-
-void build_table_alias(Parser *p, AstFrom *table, AstName alias, AstNames columns) {
-    table->alias = alias;
-    table->column_aliases = columns;
-    table->span = build_span_from(p, table->span);
-}
-
-AstFrom *build_join(Parser *p, JoinKind kind, AstFrom *left, AstFrom *right, AstExpr *condition,
-                    const AstNames *using_columns) {
-    AstFrom *join = new_from(p, (AstFrom){.kind = AST_FROM_JOIN,
-                                          .span = left->span,
-                                          .join = kind,
-                                          .left = left,
-                                          .right = right,
-                                          .condition = condition});
-    if (using_columns)
-        join->using_columns = *using_columns;
-    build_grow(p, &join->size, left->size, right->span);
-    build_grow(p, &join->size, right->size, right->span);
-    count_expr(p, &join->size, condition);
-    return join;
-}
-
-AstHint build_hint(Parser *p, Token name) {
-    return (AstHint){.name = {build_upper(p, build_name(p, name).text), name.span}};
+AstExpr *build_over(Parser *p, AstExpr *call, AstWindow *window) {
+    AstExpr *node = build_leaf(p, AST_OVER, build_span_from(p, call->span), call->text);
+    node->call = call;
+    node->window = window;
+    build_grow_by_expr(p, &node->size, call);
+    build_grow(p, &node->size, window->size, window->span);
+    return node;
 }

@@ -1,4 +1,4 @@
-// grammar.h: the automaton that lemon makes of grammar/sql.y. Its state is grammar_size() bytes.
+// grammar.h: the automaton that lemon makes of grammar/sql/. Its state is grammar_size() bytes.
 #pragma once
 
 #include "sql/build.h"

@@ -1,5 +1,27 @@
+grammar_parts = []
+foreach part : [
+  'tokens',
+  'statements',
+  'queries',
+  'from',
+  'over',
+  'match',
+  'expressions',
+  'json',
+  'types',
+]
+  grammar_parts += meson.project_source_root() / 'grammar/sql' / part + '.y'
+endforeach
+
+whole_grammar = custom_target(
+  input: grammar_parts,
+  output: 'sql.y',
+  command: [find_program('cat'), '@INPUT@'],
+  capture: true,
+)
+
 sources += custom_target(
-  input: meson.project_source_root() / 'grammar/sql.y',
+  input: whole_grammar,
   output: ['sql.c', 'sql.h'],
   command: [find_program('lemon'), '-q', '-d@OUTDIR@', '@INPUT@'],
 )
@@ -8,6 +30,7 @@ sources += files(
   'ast.c',
   'build.c',
   'build_expr.c',
+  'build_from.c',
   'build_literal.c',
   'build_query.c',
   'build_statement.c',

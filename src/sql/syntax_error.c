@@ -96,8 +96,9 @@ static void append_token(Buffer *out, Arena *arena, Token token) {
 
 // Not those that stand for a name here, nor those that the grammar takes only to refuse them.
 static bool is_worth_listing(int kind, bool takes_name) {
-    static const int refused[] = {TK_IGNORE, TK_OVER,         TK_WITHIN,    TK_ILIKE,  TK_OVERWRITE,
-                                  TK_UNIQUE, TK_OTHER_OBJECT, TK_RECURSIVE, TK_LATERAL};
+    static const int refused[] = {TK_IGNORE,    TK_OVER,   TK_WITHIN,       TK_ILIKE,
+                                  TK_OVERWRITE, TK_UNIQUE, TK_OTHER_OBJECT, TK_RECURSIVE,
+                                  TK_LATERAL,   TK_SUBSET};
     for (size_t i = 0; i < COUNT_OF(refused); i++)
         TRY(kind != refused[i]);
     return !takes_name || !sql_grammarFallback(kind);

@@ -12,12 +12,34 @@ enum { BYTE_ORDER_MARK = 0xFEFF };
 static const struct {
     const char *text;
     int kind;
+    bool only_in_pattern;
 } operators[] = {
-    {"<>", TK_NE},     {"!=", TK_NE},   {"<=", TK_LE},   {">=", TK_GE}, {"||", TK_CONCAT},
-    {"=>", TK_ARROW},  {",", TK_COMMA}, {"(", TK_LP},    {")", TK_RP},  {".", TK_DOT},
-    {"=", TK_EQ},      {";", TK_SEMI},  {"<", TK_LT},    {">", TK_GT},  {"+", TK_PLUS},
-    {"-", TK_MINUS},   {"*", TK_STAR},  {"/", TK_SLASH}, {"[", TK_LB},  {"]", TK_RB},
-    {"%", TK_PERCENT}, {":", TK_COLON},
+    {"<>", TK_NE},
+    {"!=", TK_NE},
+    {"<=", TK_LE},
+    {">=", TK_GE},
+    {"||", TK_CONCAT},
+    {"=>", TK_ARROW},
+    {",", TK_COMMA},
+    {"(", TK_LP},
+    {")", TK_RP},
+    {".", TK_DOT},
+    {"=", TK_EQ},
+    {";", TK_SEMI},
+    {"<", TK_LT},
+    {">", TK_GT},
+    {"+", TK_PLUS},
+    {"-", TK_MINUS},
+    {"*", TK_STAR},
+    {"/", TK_SLASH},
+    {"[", TK_LB},
+    {"]", TK_RB},
+    {"%", TK_PERCENT},
+    {":", TK_COLON},
+    {"?", TK_QUESTION, true},
+    {"{", TK_LBRACE, true},
+    {"}", TK_RBRACE, true},
+    {"|", TK_BAR, true},
 };
 
 static unsigned char byte_at(Str text, size_t at) {
@@ -146,17 +168,28 @@ static bool comes_next(Str text, size_t at, const char *choices) {
     return false;
 }
 
+// As in CURRENT ROW and FETCH NEXT 1 ROW ONLY.
+static bool counts_rows(int kind) {
+    return kind == TK_CURRENT || kind == TK_FIRST || kind == TK_LAST || kind == TK_NEXT ||
+           kind == TK_ONE || kind == TK_NUMBER;
+}
+
 static int word_kind(const Tokenizer *tokenizer, size_t start, size_t end) {
     const Keyword *keyword = keyword_find(str_slice(tokenizer->text, start, end));
     if (!keyword || tokenizer->previous == TK_DOT)
         return TK_ID;
+    if (keyword->kind == TK_ROW && counts_rows(tokenizer->previous))
+        return TK_ROW;
     if (keyword->before && !comes_next(tokenizer->text, end, keyword->before))
         return TK_ID;
     return keyword->kind;
 }
 
-static size_t scan_operator(Str text, size_t at, Token *token) {
+static size_t scan_operator(const Tokenizer *tokenizer, size_t at, Token *token) {
+    Str text = tokenizer->text;
     for (size_t i = 0; i < COUNT_OF(operators); i++) {
+        if (operators[i].only_in_pattern && !tokenizer->in_pattern)
+            continue;
         if (text.data[at] == operators[i].text[0] && has_at(text, at, operators[i].text)) {
             token->kind = operators[i].kind;
             return at + strlen(operators[i].text);
@@ -215,7 +248,7 @@ static size_t scan(const Tokenizer *tokenizer, size_t at, Token *token) {
     }
     size_t end = word_end(text, at);
     if (end == at)
-        return scan_operator(text, at, token);
+        return scan_operator(tokenizer, at, token);
     token->kind = word_kind(tokenizer, at, end);
     return end;
 }
@@ -239,6 +272,8 @@ Token tokenizer_next(Tokenizer *tokenizer) {
 
     if (token.kind == TK_HINT_OPEN || token.kind == TK_HINT_CLOSE)
         tokenizer->in_hint = token.kind == TK_HINT_OPEN;
+    if (token.kind == TK_PATTERN || token.kind == TK_RP)
+        tokenizer->in_pattern = token.kind == TK_PATTERN;
     tokenizer->bare = bare_after(tokenizer, token.kind);
     tokenizer->previous = token.kind;
     tokenizer->offset = end;

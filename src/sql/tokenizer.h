@@ -1,4 +1,4 @@
-// tokenizer.h: cuts SQL text into the tokens of grammar/sql.y.
+// tokenizer.h: cuts SQL text into the tokens of grammar/sql/.
 #pragma once
 
 #include "base/str.h"
@@ -33,6 +33,7 @@ typedef struct {
     size_t offset;
     int previous;
     bool in_hint;
+    bool in_pattern;
     BareText bare;
 } Tokenizer;
 
