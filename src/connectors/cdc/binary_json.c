@@ -31,7 +31,7 @@ static bool fail_damaged(Error *err) {
 }
 
 // Not json_append_quoted, whose escapes are in upper case.
-static void format_string(Buffer *out, Str text) {
+void binary_json_format_string(Buffer *out, Str text) {
     static const char special[] = "\"\\\b\f\n\r\t";
     static const char letters[] = "\"\\bfnrt";
     buffer_append_char(out, '"');
@@ -98,7 +98,7 @@ static void format_base64(Buffer *out, uint64_t type, Str bytes) {
             buffer_append_char(&text, '\n');
         base64_encode(&text, str_slice(bytes, start, MIN(start + LINE_BYTES, bytes.len)));
     }
-    format_string(out, buffer_str(&text));
+    binary_json_format_string(out, buffer_str(&text));
 }
 
 // A value of one of the server's own types.
@@ -115,7 +115,7 @@ static bool format_opaque(Buffer *out, ByteReader *reader, Error *err) {
     }
     if (type != TIMESTAMP && type != DATE && type != TIME && type != DATETIME) {
         if (type == VAR_STRING)
-            format_string(out, bytes);
+            binary_json_format_string(out, bytes);
         else
             format_base64(out, type, bytes);
         return true;
@@ -170,7 +170,7 @@ static bool format_key(Buffer *out, ByteReader *entries, size_t width, Error *er
     ByteReader reader = {entries->input, 0};
     Str key;
     TRY(byte_reader_skip(&reader, offset, err) && byte_reader_take(&reader, len, &key, err));
-    format_string(out, key);
+    binary_json_format_string(out, key);
     buffer_append_text(out, ": ");
     return true;
 }
@@ -220,7 +220,7 @@ static bool format_value(Buffer *out, uint64_t type, Str bytes, int depth, Error
         return format_scalar(out, type, &reader, err);
     Str text;
     TRY(byte_reader_sized(&reader, &text, err));
-    format_string(out, text);
+    binary_json_format_string(out, text);
     return true;
 }
 

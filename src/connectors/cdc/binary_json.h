@@ -4,3 +4,4 @@
 #include "base/buffer.h"
 
 MUST_USE bool binary_json_format(Buffer *out, Str document, Error *err);
+void binary_json_format_string(Buffer *out, Str text); // With its quotes.

@@ -54,7 +54,7 @@ static bool bind_table(BlockBuilder *builder, const Commit *commit, const TableM
         log_layout_free(&table->layout);
         if (!log_layout_new(builder->source, table->schema, map, builder->snapshot_tables,
                             !early || table->in_snapshot, &table->layout, err))
-            return bound->doubtful || tolerate(config->on_bad_schema, err);
+            return !err->retryable && (bound->doubtful || tolerate(config->on_bad_schema, err));
     }
     bound->layout = table->layout;
     bound->layout->arena = arena_retain(table->layout->arena);
@@ -144,11 +144,9 @@ static bool query_to_utf8(BlockBuilder *builder, Arena *arena, QueryEvent *query
                          (unsigned)query->collation);
     TRY(cdc_session_ask(builder->session, arena, sql, 1, &row, err));
     const Charset *charset;
-    if (!charset_find(row.values[0], &charset, err))
-        return true; // Such as binary, which is taken as it is.
-    CLEANUP(column_transcoder_free) ColumnTranscoder transcoder = {0};
-    TRY(transcode(&transcoder, charset, query->text, &query->text, err));
-    query->text = str_copy(arena, query->text);
+    TRY(charset_find(&builder->session->mysql, row.values[0], &charset, err));
+    CLEANUP(buffer_free) Buffer scratch = {0};
+    query->text = str_copy(arena, charset_to_utf8(charset, query->text, &scratch));
     return true;
 }
 

@@ -177,7 +177,7 @@ bool event_read_query(const Event *event, Buffer *scratch, QueryEvent *out, Erro
            mariadb_decompress(out->text, scratch, &out->text, err);
 }
 
-static bool read_counted(ByteReader *reader, Str *out, Error *err) {
+bool event_read_counted(ByteReader *reader, Str *out, Error *err) {
     uint64_t len;
     return event_read_packed(reader, &len, err) && byte_reader_take(reader, len, out, err);
 }
@@ -185,9 +185,10 @@ static bool read_counted(ByteReader *reader, Str *out, Error *err) {
 bool event_read_table_map(const Event *event, TableMapEvent *out, Error *err) {
     ByteReader reader = {event->body, 0};
     return byte_reader_le(&reader, 6, &out->table_id, err) && byte_reader_skip(&reader, 2, err) &&
-           read_counted(&reader, &out->name.database, err) && byte_reader_skip(&reader, 1, err) &&
-           read_counted(&reader, &out->name.name, err) && byte_reader_skip(&reader, 1, err) &&
-           read_counted(&reader, &out->types, err) && read_counted(&reader, &out->metadata, err);
+           event_read_counted(&reader, &out->name.database, err) &&
+           byte_reader_skip(&reader, 1, err) && event_read_counted(&reader, &out->name.name, err) &&
+           byte_reader_skip(&reader, 1, err) && event_read_counted(&reader, &out->types, err) &&
+           event_read_counted(&reader, &out->metadata, err);
 }
 
 static bool read_column_bitmap(ByteReader *reader, RowsEvent *out, Error *err) {
@@ -282,7 +283,7 @@ static bool payload_open(Payload *payload, Str body, Error *err) {
         TRY(event_read_packed(&reader, &field, err));
         if (field == FIELD_END)
             break;
-        TRY(read_counted(&reader, &value, err));
+        TRY(event_read_counted(&reader, &value, err));
         compressed |= field == FIELD_CODEC && value.len == 1 && value.data[0] == CODEC_ZSTD;
     }
     payload->stream = compressed ? ZSTD_createDStream() : NULL;

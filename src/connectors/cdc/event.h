@@ -47,6 +47,8 @@ MUST_USE bool event_parse(Str bytes, bool *checksums, Event *event, Error *err);
 bool event_has_rows(const Event *event);
 bool event_is_harmless(const Event *event); // It changes no row and ends no transaction.
 MUST_USE bool event_read_packed(ByteReader *reader, uint64_t *out, Error *err);
+MUST_USE bool event_read_counted(ByteReader *reader, Str *out,
+                                 Error *err); // After a packed length.
 
 typedef struct {
     GtidRange id;

@@ -1,6 +1,7 @@
 #include "connectors/cdc/log_block.h"
 
 #include "base/log.h"
+#include "connectors/cdc/json_diff.h"
 
 LogBlock *log_block_new(void) {
     Arena *arena = arena_new();
@@ -23,6 +24,7 @@ typedef struct {
     LogBlock *block;
     const LogLayout *layout;
     Str *fields; // Of one image, for each logged column. A NULL has no data.
+    Str *edited; // The document before the update, where a field holds only edits to it.
     ColumnScratch *scratch;
     Buffer key;
 } Decoder;
@@ -34,9 +36,11 @@ static void use_layout(Decoder *decoder, const LogLayout *layout) {
         column_scratch_free(decoder->scratch, decoder->layout->types.len);
     free(decoder->scratch);
     free(decoder->fields);
+    free(decoder->edited);
     decoder->layout = layout;
     decoder->scratch = layout ? memory_alloc(layout->types.len * sizeof(ColumnScratch)) : NULL;
     decoder->fields = layout ? memory_alloc(layout->types.len * sizeof(Str)) : NULL;
+    decoder->edited = layout ? memory_alloc(layout->types.len * sizeof(Str)) : NULL;
 }
 
 static bool bit_is_set(Str bitmap, size_t bit) {
@@ -56,9 +60,9 @@ static bool split_image(Decoder *decoder, ByteReader *images, Error *err) {
     return true;
 }
 
-// Such an update says, before its second image, which of the JSON columns hold only differences.
-static bool refuse_differences(const LogLayout *layout, ByteReader *images, Error *err) {
-    const MysqlColumns *columns = &layout->table->columns;
+// Such an update says, before its second image, which of the JSON columns hold only edits.
+static bool note_edited(Decoder *decoder, ByteReader *images, Error *err) {
+    const MysqlColumns *columns = &decoder->layout->table->columns;
     uint64_t options;
     TRY(event_read_packed(images, &options, err));
     size_t documents = 0;
@@ -66,26 +70,25 @@ static bool refuse_differences(const LogLayout *layout, ByteReader *images, Erro
         documents += columns->items[i].kind == MYSQL_KIND_JSON;
     Str partial;
     TRY(byte_reader_take(images, options & 1 ? (documents + 7) / 8 : 0, &partial, err));
-    for (size_t i = 0, document = 0; partial.len && i < columns->count; i++) {
-        if (columns->items[i].kind != MYSQL_KIND_JSON || !bit_is_set(partial, document++))
-            continue;
-        for (size_t j = 0; j < layout->shape.count; j++) {
-            if (layout->shape.items[j].position != i)
-                continue;
-            error_set(err, (Span){0}, "column \"%.*s\" was logged as a partial JSON update",
-                      STR_ARG(columns->items[i].name));
-            return WITH_HINT(err, "Set binlog_row_value_options = '' for every session, and start "
-                                  "the job again without its checkpoint.");
-        }
-    }
+    for (size_t i = 0, document = 0; partial.len && i < columns->count; i++)
+        if (columns->items[i].kind == MYSQL_KIND_JSON && bit_is_set(partial, document++))
+            decoder->edited[i] = decoder->fields[i];
     return true;
 }
 
 static bool decode_field(Decoder *decoder, size_t position, MysqlValue *value, Error *err) {
     const MysqlColumn *column = &decoder->layout->table->columns.items[position];
-    return log_value_decode(&decoder->layout->stored[position], column, decoder->fields[position],
-                            &decoder->scratch[position].bytes, value, err) ||
-           WITH_CONTEXT(err, "column \"%.*s\"", STR_ARG(column->name));
+    Str field = decoder->fields[position];
+    Buffer *scratch = &decoder->scratch[position].bytes;
+    bool decoded;
+    if (decoder->edited[position].data) {
+        decoded = json_diff_apply(scratch, decoder->edited[position], field, err);
+        value->bytes = buffer_str(scratch);
+    } else {
+        decoded = log_value_decode(&decoder->layout->stored[position], column, field, scratch,
+                                   value, err);
+    }
+    return decoded || WITH_CONTEXT(err, "column \"%.*s\"", STR_ARG(column->name));
 }
 
 static bool note_origin(Decoder *decoder, LogMark mark, Error *err) {
@@ -130,10 +133,12 @@ static bool decode_event(Decoder *decoder, const LoggedRows *event, Error *err) 
         if (event->kind != ROW_UPDATE_BEFORE)
             continue;
         if (event->partial)
-            TRY(refuse_differences(event->layout, &images, err));
-        TRY(split_image(decoder, &images, err));
-        if (wanted)
-            TRY(store_image(decoder, ROW_UPDATE_AFTER, event->mark, err));
+            TRY(note_edited(decoder, &images, err));
+        bool stored = split_image(decoder, &images, err) &&
+                      (!wanted || store_image(decoder, ROW_UPDATE_AFTER, event->mark, err));
+        if (event->partial)
+            memset(decoder->edited, 0, event->layout->types.len * sizeof(Str));
+        TRY(stored);
     }
     return true;
 }

@@ -197,6 +197,10 @@ bool log_dump_next(LogDump *dump, Event *event, Error *err) {
            (event_parse(bytes, &dump->checksums, event, err) && note_place(dump, event, err));
 }
 
+bool log_dump_has_input(const LogDump *dump) {
+    return mysql_client_has_input(dump->session->client);
+}
+
 bool log_files_list(CdcSession *session, Arena *arena, StrList *files, Error *err) {
     MysqlRows rows;
     TRY(mysql_client_fetch_all(session->client, arena, STR("SHOW BINARY LOGS"), &rows, err));

@@ -20,6 +20,7 @@ void log_dump_free(LogDump *dump); // All but the session.
 MUST_USE bool log_dump_start(LogDump *dump, const LogPosition *from, bool follows, Error *err);
 // At the end of a dump, the event's type is 0.
 MUST_USE bool log_dump_next(LogDump *dump, Event *event, Error *err);
+bool log_dump_has_input(const LogDump *dump); // False if the next event may have to be waited for.
 
 // The names of the server's log files, oldest first.
 MUST_USE bool log_files_list(CdcSession *session, Arena *arena, StrList *files, Error *err);

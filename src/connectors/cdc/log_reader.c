@@ -167,7 +167,7 @@ static bool handle_event(LogReader *reader, const Event *event, Error *err) {
     transaction_reset(transaction);
     TRY(advance(reader, err));
     reader->settling = false;
-    if (reader->split || (reader->unsent && !mysql_client_has_input(reader->dump.session->client)))
+    if (reader->split || (reader->unsent && !log_dump_has_input(&reader->dump)))
         return send_whole(reader, err);
     // However busy other tables are, the position must reach the source.
     return ++reader->quiet_events % QUIET_EVENTS != 0 || send_whole(reader, err);

@@ -1,7 +1,5 @@
 #include "connectors/cdc/log_value.h"
 
-#include <arpa/inet.h>
-
 #include "base/values/encoding.h"
 #include "connectors/cdc/binary_json.h"
 #include "connectors/cdc/event.h"
@@ -305,20 +303,55 @@ static void pad_with_zeros(Buffer *out, Str bytes, size_t size) {
         buffer_append_char(out, '\0');
 }
 
+static void format_inet4(Buffer *out, const char *bytes) {
+    for (size_t i = 0; i < 4; i++)
+        buffer_printf(out, "%s%u", i > 0 ? "." : "", (uint8_t)bytes[i]);
+}
+
+// Not inet_ntop, since MariaDB also shortens a single group of zeros.
+static void format_inet6(Buffer *out, Str bytes) {
+    enum { GROUPS = 8 };
+    size_t gap_start = GROUPS;
+    size_t gap_len = 0;
+    for (size_t i = 0, run = 0; i < GROUPS; i++) {
+        run = big_endian(bytes, 2 * i, 2 * i + 2) ? 0 : run + 1;
+        if (run > gap_len) {
+            gap_len = run;
+            gap_start = i + 1 - run;
+        }
+    }
+    bool is_mapped = gap_len == 5 && big_endian(bytes, 10, 12) == 0xffff;
+    if (gap_start == 0 && (gap_len == 6 || is_mapped)) {
+        buffer_append_text(out, is_mapped ? "::ffff:" : "::");
+        format_inet4(out, bytes.data + 12);
+        return;
+    }
+    for (size_t i = 0; i < GROUPS; i++) {
+        if (i == gap_start)
+            buffer_append_text(out, "::");
+        else if (i < gap_start || i >= gap_start + gap_len)
+            buffer_printf(out, "%s%x", i == 0 || i == gap_start + gap_len ? "" : ":",
+                          (unsigned)big_endian(bytes, 2 * i, 2 * i + 2));
+    }
+}
+
+static void format_uuid(Buffer *out, const char *bytes) {
+    for (size_t i = 0; i < 16; i += 2) {
+        if (i >= 4 && i <= 10)
+            buffer_append_char(out, '-');
+        hex_encode(out, (Str){bytes + i, 2}, false);
+    }
+}
+
 static void format_address(Buffer *out, MysqlKind kind, Str bytes) {
     char whole[16] = {0};
     memcpy(whole, bytes.data, MIN(bytes.len, sizeof whole));
-    if (kind != MYSQL_KIND_UUID) {
-        char text[INET6_ADDRSTRLEN];
-        inet_ntop(kind == MYSQL_KIND_INET4 ? AF_INET : AF_INET6, whole, text, sizeof text);
-        buffer_append_text(out, text);
-        return;
-    }
-    for (size_t i = 0; i < sizeof whole; i += 2) {
-        if (i >= 4 && i <= 10)
-            buffer_append_char(out, '-');
-        hex_encode(out, (Str){whole + i, 2}, false);
-    }
+    if (kind == MYSQL_KIND_INET4)
+        format_inet4(out, whole);
+    else if (kind == MYSQL_KIND_INET6)
+        format_inet6(out, (Str){whole, sizeof whole});
+    else
+        format_uuid(out, whole);
 }
 
 // A first byte of 0 says that it was too short to compress.

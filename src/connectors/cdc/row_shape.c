@@ -13,15 +13,15 @@ static bool fail_missing(const TableSchema *table, Str name, Error *err) {
     return false;
 }
 
-static bool bind_column(const TableSchema *table, const Field *field, ShapeColumn *out,
-                        Error *err) {
+static bool bind_column(const CdcConfig *config, const TableSchema *table, const Field *field,
+                        ShapeColumn *out, Error *err) {
     *out = (ShapeColumn){0};
     if (!mysql_columns_find(&table->columns, field->name, &out->position))
         return fail_missing(table, field->name, err);
     out->column = &table->columns.items[out->position];
     TRY(mysql_value_check(out->column, field->type, err));
     return out->column->kind != MYSQL_KIND_TEXT ||
-           charset_find(out->column->charset, &out->charset, err) ||
+           charset_find(&config->mysql, out->column->charset, &out->charset, err) ||
            WITH_CONTEXT(err, "column \"%.*s\"", STR_ARG(field->name));
 }
 
@@ -33,7 +33,7 @@ bool row_shape_bind(Arena *arena, const Node *source, const TableSchema *table, 
         if (source->projection.items[i] >= config->physical_columns)
             break;
         ShapeColumn column;
-        if (!bind_column(table, &source->schema.items[i], &column, err))
+        if (!bind_column(config, table, &source->schema.items[i], &column, err))
             return WITH_CONTEXT(err, TABLE_FORMAT, TABLE_ARG(table->name));
         ARRAY_PUSH(arena, out, column);
     }
@@ -42,7 +42,7 @@ bool row_shape_bind(Arena *arena, const Node *source, const TableSchema *table, 
 
 void column_scratch_free(ColumnScratch *scratch, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        column_transcoder_free(&scratch[i].transcoder);
+        buffer_free(&scratch[i].text);
         buffer_free(&scratch[i].bytes);
     }
 }
@@ -51,7 +51,7 @@ bool row_shape_store(const CdcConfig *config, const ShapeColumn *column, const M
                      ColumnScratch *scratch, Vector *vector, size_t row, Error *err) {
     MysqlValue converted;
     if (value && column->charset) {
-        TRY(transcode(&scratch->transcoder, column->charset, value->bytes, &converted.bytes, err));
+        converted.bytes = charset_to_utf8(column->charset, value->bytes, &scratch->text);
         value = &converted;
     }
     return mysql_value_store(&config->reading, column->column, value, vector, row, err);

@@ -19,7 +19,7 @@ MUST_USE bool row_shape_bind(Arena *arena, const Node *source, const TableSchema
 
 // Space to work in, for each column, and for one thread. All zero at first.
 typedef struct {
-    ColumnTranscoder transcoder;
+    Buffer text;
     Buffer bytes;
 } ColumnScratch;
 

@@ -26,7 +26,7 @@ static bool adopt_table(CdcSession *session, RunPlan *plan, TableName name, bool
     TRY(row_shape_bind(plan->arena, session->owner->node, table->schema, &shape, err));
     table->in_snapshot = reads;
     if (plan->uses_log)
-        TRY(startup_warn_of_cascades(session, name, err));
+        TRY(startup_check_table(session, name, err));
     return !reads || add_unread(session, plan, table->schema, err);
 }
 

@@ -131,17 +131,21 @@ bool cdc_session_ask(CdcSession *session, Arena *arena, Str sql, size_t columns,
     return cdc_session_run(session, ask, &(Question){arena, sql, columns, row}, err);
 }
 
-bool cdc_session_log_end(CdcSession *session, Arena *arena, LogPosition *end, Error *err) {
+bool cdc_session_log_status(CdcSession *session, Arena *arena, MysqlRow *row, Error *err) {
     MysqlClient *client = session->client;
-    MysqlRow row;
     // MySQL 8.4 knows only the second spelling.
-    if (!mysql_client_fetch_row(client, arena, STR("SHOW MASTER STATUS"), 2, &row, err) &&
-        (mysql_client_error_code(client) != ERROR_SYNTAX ||
-         !mysql_client_fetch_row(client, arena, STR("SHOW BINARY LOG STATUS"), 2, &row, err))) {
-        if (mysql_client_error_code(client) == ERROR_NO_PRIVILEGE)
-            error_hint(err, "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* to the account.");
-        return false;
-    }
+    if (mysql_client_fetch_row(client, arena, STR("SHOW MASTER STATUS"), 2, row, err) ||
+        (mysql_client_error_code(client) == ERROR_SYNTAX &&
+         mysql_client_fetch_row(client, arena, STR("SHOW BINARY LOG STATUS"), 2, row, err)))
+        return true;
+    if (mysql_client_error_code(client) == ERROR_NO_PRIVILEGE)
+        error_hint(err, "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* to the account.");
+    return false;
+}
+
+bool cdc_session_log_end(CdcSession *session, Arena *arena, LogPosition *end, Error *err) {
+    MysqlRow row;
+    TRY(cdc_session_log_status(session, arena, &row, err));
     *end = (LogPosition){.server = session->identity,
                          .file = row.values[0],
                          .offset = (uint64_t)number_of(row.values[1]),

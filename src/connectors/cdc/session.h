@@ -50,6 +50,7 @@ MUST_USE bool cdc_session_run(CdcSession *session, CdcSessionWork work, void *co
 MUST_USE bool cdc_session_ask(CdcSession *session, Arena *arena, Str sql, size_t columns,
                               MysqlRow *row, Error *err);
 
+MUST_USE bool cdc_session_log_status(CdcSession *session, Arena *arena, MysqlRow *row, Error *err);
 // Where the log ends. It never trails what a query has seen, which makes it a high mark.
 MUST_USE bool cdc_session_log_end(CdcSession *session, Arena *arena, LogPosition *end, Error *err);
 // A low mark: every query from now on sees all that was logged before it. With MySQL's GTIDs it

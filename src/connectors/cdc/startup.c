@@ -22,13 +22,30 @@ bool startup_check_time_zone(CdcSession *session, Error *err) {
     return true;
 }
 
+static bool check_replicated_changes_are_logged(CdcSession *session, Error *err) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    Str sql = session->mariadb
+                  ? STR("SELECT 1 FROM information_schema.GLOBAL_STATUS WHERE NOT "
+                        "@@log_slave_updates AND VARIABLE_NAME = 'SLAVES_RUNNING' AND "
+                        "VARIABLE_VALUE > 0")
+                  : STR("SELECT 1 FROM performance_schema.replication_applier_status WHERE NOT "
+                        "@@log_slave_updates AND SERVICE_STATE = 'ON'");
+    MysqlRows rows;
+    if (!mysql_client_fetch_all(session->client, arena, sql, &rows, err))
+        return !err->retryable; // The account need not be allowed to see that.
+    if (rows.count == 0)
+        return true;
+    error_set(err, (Span){0}, "the server is a replica that does not log what it replicates");
+    return WITH_HINT(err, "Start it with --log-slave-updates, or read from its primary.");
+}
+
 bool startup_check_logging(CdcSession *session, Error *err) {
     static const struct {
         const char *name;
         const char *wanted;
         const char *mend;
     } needs[] = {
-        {"log_bin", "1", "Start the server with --log-bin."},
+        {"log_bin", "ON", "Start the server with --log-bin."},
         {"binlog_format", "ROW", "SET GLOBAL binlog_format = ROW, and in the server's options."},
         {"binlog_row_image", "FULL",
          "SET GLOBAL binlog_row_image = FULL, and in the server's options."},
@@ -38,17 +55,20 @@ bool startup_check_logging(CdcSession *session, Error *err) {
         MysqlRow row;
         Str sql = str_format(arena, "SELECT @@global.%s", needs[i].name);
         TRY(mysql_client_fetch_row(session->client, arena, sql, 1, &row, err));
-        if (!str_starts_with(row.values[0], str_from(needs[i].wanted))) {
+        Str value = str_is(row.values[0], "0")   ? STR("OFF")
+                    : str_is(row.values[0], "1") ? STR("ON")
+                                                 : row.values[0];
+        if (!str_starts_with(value, str_from(needs[i].wanted))) {
             error_set(err, (Span){0}, "the server's %s is %.*s, and reading changes needs %s",
-                      needs[i].name, STR_ARG(row.values[0]), needs[i].wanted);
+                      needs[i].name, STR_ARG(value), needs[i].wanted);
             return WITH_HINT(err, "%s", needs[i].mend);
         }
     }
-    return true;
+    return check_replicated_changes_are_logged(session, err);
 }
 
 // MariaDB hides REFERENTIAL_CONSTRAINTS from an account that may only read.
-bool startup_warn_of_cascades(CdcSession *session, TableName table, Error *err) {
+static bool warn_of_cascades(CdcSession *session, TableName table, Error *err) {
     static const char *const actions[] = {"ON DELETE CASCADE", "ON DELETE SET ",
                                           "ON UPDATE CASCADE", "ON UPDATE SET "};
     CLEANUP(arena_free) Arena *arena = arena_new();
@@ -64,6 +84,38 @@ bool startup_warn_of_cascades(CdcSession *session, TableName table, Error *err) 
                                     "log the rows that it changes, so they are not seen",
                        TABLE_ARG(table));
     return true;
+}
+
+static bool list_holds(const CdcSession *session, Str list, Str name) {
+    for (bool more = true; more;) {
+        Str item;
+        more = str_cut(list, STR(","), &item, &list);
+        if (session->folds_names ? str_equal_nocase(item, name) : str_equal(item, name))
+            return true;
+    }
+    return false;
+}
+
+// The snapshot would be right, and then no change would ever come.
+static bool check_database_is_logged(CdcSession *session, Str database, Error *err) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    MysqlRow status;
+    TRY(cdc_session_log_status(session, arena, &status, err));
+    if (status.count < 4)
+        return true;
+    Str only = status.values[2];
+    if (only.len ? list_holds(session, only, database)
+                 : !list_holds(session, status.values[3], database))
+        return true;
+    error_set(err, (Span){0}, "the server leaves database \"%.*s\" out of its binary log",
+              STR_ARG(database));
+    return WITH_HINT(err, "Change %s in the server's options, and restart it.",
+                     only.len ? "binlog-do-db" : "binlog-ignore-db");
+}
+
+bool startup_check_table(CdcSession *session, TableName table, Error *err) {
+    return check_database_is_logged(session, table.database, err) &&
+           warn_of_cascades(session, table, err);
 }
 
 // The time of a file's format description, which is when the file was begun.

@@ -6,7 +6,8 @@
 
 MUST_USE bool startup_check_time_zone(CdcSession *session, Error *err);
 MUST_USE bool startup_check_logging(CdcSession *session, Error *err);
-MUST_USE bool startup_warn_of_cascades(CdcSession *session, TableName table, Error *err);
+// Fails if its changes are left out of the log, and warns if some may be.
+MUST_USE bool startup_check_table(CdcSession *session, TableName table, Error *err);
 
 // Where the startup mode says. For a snapshot, pass the result to the next function.
 MUST_USE bool startup_find_position(CdcSession *session, Arena *arena, LogPosition *out,

@@ -1,5 +1,7 @@
 #include "connectors/cdc/table_schema.h"
 
+#include "connectors/cdc/labels.h"
+
 enum { ERROR_NO_DATABASE = 1049, ERROR_NO_TABLE = 1146 };
 
 bool table_name_equal(TableName a, TableName b) {
@@ -161,6 +163,7 @@ static bool describe_held(CdcSession *session, TableName name, TableSchema **out
     CLEANUP(arena_free) Arena *arena = arena_new();
     MysqlColumns columns;
     TRY(mysql_columns_read(session->client, arena, name.database, name.name, &columns, err));
+    TRY(labels_recover(session->client, arena, name.database, name.name, &columns, err));
     CLEANUP(buffer_free) Buffer sql = {0};
     buffer_append_text(&sql,
                        "SELECT TABLE_COLLATION FROM information_schema.TABLES WHERE TABLE_SCHEMA=");

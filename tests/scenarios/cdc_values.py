@@ -1,0 +1,145 @@
+"""Rarer values, keys and definitions, with the server's own answer as the reference."""
+import json
+import random
+
+from scenario_world import CHUNK_SIZE, SELECT, World, also_on_mysql, items, keyed, literal
+
+
+def same_as_the_server(w: World, in_mysql: str, values: list[str], options: dict[str, object] | None = None) -> None:
+    w.source.run(f"CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, v {in_mysql})")
+    insert = "INSERT INTO t (v) VALUES " + ", ".join(f"({value})" for value in values)
+    w.source.run(insert)
+    job = w.start(w.cdc(keyed("id INT, v STRING"), options, "t"), SELECT).streaming()
+    w.source.run(insert)
+    w.expect(job, "SELECT id, CAST(v AS CHAR) FROM t")
+    job.stop()
+    w.source.run("DROP TABLE t")
+
+
+@also_on_mysql
+def scenario_json_is_spelled_as_the_server_does(w: World) -> None:
+    w.only_on("mysql")
+    dice = random.Random(1)
+    numbers = [f"{digits}e{power}" for power in range(-22, 23) for digits in ("1", "-1.5", "1.2345678901234567")]
+    numbers += [repr(dice.uniform(-1, 1) * 10.0 ** dice.randint(-300, 300)) for _ in range(200)] + ["0.0", "-0.0"]
+    typed = ["1.50", "DATE '2024-02-29'", "TIME '-01:02:03.5'", "TIMESTAMP '2024-02-29 01:02:03.25'", "X'00ff'",
+             "REPEAT(X'ab', 100)", "CHAR(1, 31, 127, 47 USING utf8mb4)", "b'101'"]
+    values = [literal(f"[{number}]") for number in numbers] + [f"JSON_OBJECT('k', {value})" for value in typed]
+    same_as_the_server(w, "JSON", values, {"use.legacy.json.format": "false"})
+
+
+def scenario_mariadb_types(w: World) -> None:
+    w.only_on("mariadb")
+    same_as_the_server(w, "UUID", ["'123e4567-e89b-12d3-a456-426655440000'", "'00112233-4455-4677-8899-aabbccddee00'"])
+    same_as_the_server(w, "INET4", ["'10.1.0.0'", "'0.0.0.0'"])
+    addresses = ["::", "::1", "2001:db8::", "::ffff:1.2.3.4", "::1.2.3.4", "1:0:2:3:4:5:6:7", "1:0:0:2:0:0:3:4",
+                 "1:2:3:4:5:6:7:0", "0:1:2:3:4:5:6:7", "::100", "1:2:3:4:5:6:7:8", "::1:0", "1:0:2:0:0:0:3:4"]
+    same_as_the_server(w, "INET6", [literal(address) for address in addresses])
+    same_as_the_server(w, "TEXT COMPRESSED", ["''", "'short'", "REPEAT('long', 500)"])
+    same_as_the_server(w, "VARCHAR(63) COMPRESSED", ["''", "'short'", "REPEAT('😀', 63)"])
+
+
+def scenario_times_beyond_a_day(w: World) -> None:
+    times = ["'-838:59:59'", "'-00:00:00.01'", "'-00:00:01.5'", "'100:00:00.123456'", "'00:00:00'"]
+    for digits in (0, 2, 3, 6):
+        same_as_the_server(w, f"TIME({digits})", times)
+
+
+@also_on_mysql
+def scenario_every_character_set(w: World) -> None:
+    """Each character that a character set holds comes from snapshot and log as the server itself would send it."""
+    w.source.run("SET sql_mode = '', group_concat_max_len = 1000000; CREATE TABLE plane (c LONGTEXT)")
+    points = [*range(1, 0xD800), *range(0xE000, 0x10000), *range(0x10000, 0x110000, 997)]
+    w.source.insert("plane", [("".join(map(chr, points)).encode(),)])
+    names = [name for name, *_ in w.source.rows("SHOW CHARACTER SET") if name != "binary"]
+    w.source.run(f"CREATE TABLE t (id INT PRIMARY KEY, {', '.join(f'in_{n} MEDIUMTEXT CHARSET {n}' for n in names)})")
+    texts = ", ".join(f"REPLACE(CONVERT(c USING {name}), '??', '')" for name in names)
+    w.source.run(f"INSERT INTO t SELECT 1, {texts} FROM plane")
+    columns = keyed("id INT, " + ", ".join(f"in_{name} STRING" for name in names))
+    job = w.start(w.cdc(columns, table="t"), SELECT).streaming()
+    w.source.run(f"INSERT INTO t SELECT 2, {texts} FROM plane")
+    w.wait("a row is missing", lambda: len(job.table()) == 2)
+    for got, wanted in zip(job.table(), w.source.rows("SELECT * FROM t ORDER BY id")):
+        assert [name for name, ours, theirs in zip(names, got[1:], wanted[1:]) if ours != theirs] == []
+
+
+@also_on_mysql
+def scenario_labels_that_the_catalog_cannot_spell(w: World) -> None:
+    """information_schema shows an emoji as `?`, and the log holds only the label's number."""
+    w.source.run("""CREATE TABLE t (id INT PRIMARY KEY, mood ENUM('ok', '😀', 'why?', 'a🙁'),
+                                    tags SET('x', '🍎', 'y', 'b🍐'));
+                    INSERT INTO t VALUES (1, 2, 15), (2, 3, 0)""")
+    job = w.start(w.cdc(keyed("id INT, mood STRING, tags STRING"), table="t"), SELECT).streaming()
+    w.source.run("UPDATE t SET tags = 10")
+    if w.flavour == "mariadb":
+        w.source.run("INSERT INTO t VALUES (3, 4, 8)")
+    assert ("label 'a?' that no row holds" in job.stderr()) == (w.flavour != "mariadb")
+    w.expect(job, "SELECT * FROM t")
+
+
+@also_on_mysql
+def scenario_partial_json_edits(w: World) -> None:
+    """The log holds only the edits, and the text that they lead to is the server's to the letter."""
+    w.only_on("mysql")
+    names = ["a", "b", "bb", "é", "with space", 'q"\n', "", "a.b[0]"]
+    document = {"pad": "x" * 2000, "list": [1, [2, 3], {"a": 4}], "object": {"b": 1, "bb": []}}
+    w.source.run("CREATE TABLE t (id INT PRIMARY KEY, other JSON, doc JSON)")
+    w.source.insert("t", [(n, None if n else "[0]", json.dumps(document)) for n in range(2)])
+    job = w.start(w.cdc(keyed("id INT, other STRING, doc STRING"), {"use.legacy.json.format": "false"}, "t"), SELECT)
+    job.streaming()
+    w.source.run("SET binlog_row_value_options = PARTIAL_JSON, sql_mode = NO_BACKSLASH_ESCAPES")
+    dice = random.Random(1)
+    paths = [f"$.object.{json.dumps(name, ensure_ascii=False)}" for name in names]
+    paths += [f"$.{array}[{index}]" for array in ("list", "list[1]", "object.bb") for index in (0, 1, 9, "last", "last-1")]
+    values = ["1.50", "'text'", "NULL", "JSON_ARRAY(1, 2)", "JSON_OBJECT('a', 1e20)", "DATE '2024-02-29'"]
+    for _ in range(300):
+        edited = "doc"
+        for function in dice.choices(["SET", "SET", "REPLACE", "REMOVE"], k=dice.randint(1, 3)):
+            value = "" if function == "REMOVE" else f", {dice.choice(values)}"
+            edited = f"JSON_{function}({edited}, {literal(dice.choice(paths))}{value})"
+        w.source.run(f"UPDATE t SET doc = {edited}")
+    assert sum(event[2] == "Update_rows_partial" for event in w.source.rows("SHOW BINLOG EVENTS")) > 100
+    w.expect(job, "SELECT id, CAST(other AS CHAR), CAST(doc AS CHAR) FROM t")
+
+
+def scenario_rare_keys_under_writes(w: World) -> None:
+    dice = random.Random(4)
+    kinds = {
+        "DECIMAL(8, 2)": [f"{n / 4:.2f}" for n in range(-150, 150)],
+        "TIME(1)": [f"{sign}{n:02}:00:00.5" for sign in ("-", "") for n in range(150)],
+        "DATETIME(3)": [f"{1800 + n}-01-02 03:04:05.678" for n in range(300)],
+        "VARCHAR(9) CHARACTER SET latin1": [f"{dice.choice('aÄéZ_')}{n}" for n in range(300)],
+        "ENUM(" + ", ".join(f"'v{n}'" for n in range(300)) + ")": [f"v{n}" for n in range(300)],
+    }
+    if w.flavour == "mariadb":
+        kinds["UUID"] = [f"{dice.getrandbits(32):08x}-0000-{dice.choice('147')}000-8000-{dice.getrandbits(48):012x}"
+                         for _ in range(300)]
+    for in_mysql, keys in kinds.items():
+        w.source.create_items(keys[::2], in_mysql)
+        with w.churn(keys):
+            job = w.start(w.cdc(items("STRING"), {CHUNK_SIZE: 3}), SELECT).streaming()
+        w.expect(job, "SELECT CAST(id AS CHAR), grp, qty, note FROM items")
+        job.stop()
+        w.source.run("DROP TABLE items")
+
+
+@also_on_mysql
+def scenario_definitions_followed_through_ddl(w: World) -> None:
+    """The job reads all this afterwards, so only the statements can tell it what the rows mean."""
+    w.source.run("CREATE TABLE t (id INT PRIMARY KEY, a VARCHAR(9), n INT UNSIGNED)")
+    job = w.start(w.cdc(keyed("id INT, a STRING, n BIGINT"), table="t"), SELECT).streaming().stop()
+    changes = [
+        "ADD x DECIMAL(4, 1) DEFAULT -1.5 FIRST, ADD y VARCHAR(9) DEFAULT _utf8mb4'after' COMMENT 'first' AFTER id",
+        "CONVERT TO CHARACTER SET latin1",
+        "MODIFY a VARCHAR(9) AFTER n",
+        "DEFAULT CHARSET = gbk, MODIFY a VARCHAR(12) COLLATE utf8mb4_bin",
+        "CHANGE a a TEXT FIRST",
+        "CHANGE n N BIGINT(20) ZEROFILL, RENAME COLUMN y TO `first`, ALGORITHM = COPY",
+        "ADD COLUMN z INT AS (id + 1) VIRTUAL AFTER `first`, ADD UNIQUE KEY by_id (id, n), ALTER x SET DEFAULT 2",
+        "MODIFY a NATIONAL VARCHAR(9), DROP KEY by_id, DROP z",
+        "MODIFY n INT UNSIGNED CHECK (n > 0), ADD w BIT(3) DEFAULT b'101' AFTER a",
+        "RENAME TO away; ALTER TABLE away RENAME t",
+    ]
+    for n, change in enumerate(changes):
+        w.source.run(f"ALTER TABLE t {change}; INSERT INTO t (id, a, n) VALUES ({n}, 'é', 4000000000)")
+    w.expect(job.restart(), "SELECT id, a, n + 0 FROM t")
