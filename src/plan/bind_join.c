@@ -3,6 +3,7 @@
 #include "plan/binder.h"
 #include "plan/exprs.h"
 #include "plan/hints.h"
+#include "plan/relations/lookup_join.h"
 
 typedef struct {
     const Binder *binder;
@@ -146,7 +147,7 @@ static bool join_scopes(Arena *arena, const Scope *left, const Scope *right, Spa
 static bool bind_on(const Binder *binder, const AstFrom *join, const Input *left,
                     const Scope *right, Relation *relation, Scope *scope, Error *err) {
     TRY(join_scopes(binder->arena, &left->scope, right, join->right->span, scope, err));
-    LookupJoinConfig *config = &relation->lookup.config;
+    LookupJoinConfig *config = &((LookupJoin *)relation->details)->config;
     Joiner self = {.binder = binder,
                    .exprs = binder_for_exprs(binder, scope, "ON"),
                    .left_count = left->relation->schema.count,
@@ -165,7 +166,7 @@ static bool bind_on(const Binder *binder, const AstFrom *join, const Input *left
 }
 
 static void notice_exact_matching(const Relation *relation) {
-    const LookupJoinConfig *config = &relation->lookup.config;
+    const LookupJoinConfig *config = &lookup_join_of(relation)->config;
     if (config->table.cache.kind != LOOKUP_CACHE_ALL || !config->table.class->fetch)
         return;
     for (size_t i = 0; i < config->probe_schema.count; i++)
@@ -177,12 +178,14 @@ static void notice_exact_matching(const Relation *relation) {
 static Relation start_relation(Arena *arena, const AstFrom *join, const Input *left,
                                const PlannedTable *planned) {
     const Schema *physical = &planned->use.schema;
-    Relation relation = {.kind = RELATION_LOOKUP_JOIN,
+    LookupJoin *lookup = ARENA_NEW(arena, LookupJoin);
+    Relation relation = {.class = &lookup_join_relation,
                          .name = planned->name,
                          .span = join->right->span,
                          .inputs = relation_list(arena, left->relation),
-                         .lookup.primary_key = planned->use.primary_key};
-    relation.lookup.config = (LookupJoinConfig){
+                         .details = lookup};
+    lookup->primary_key = planned->use.primary_key;
+    lookup->config = (LookupJoinConfig){
         .table = planned->lookup,
         .request = {.config = planned->lookup.config,
                     .columns = column_list_range(arena, physical->count),
@@ -207,7 +210,7 @@ bool bind_join(const Binder *binder, const AstFrom *join, Input *out, Error *err
     TRY(plan_table(binder, table, &right->hints, ROLE_LOOKUP, right->span, &planned, err));
 
     Relation relation = start_relation(arena, join, &left, &planned);
-    LookupJoinConfig *config = &relation.lookup.config;
+    LookupJoinConfig *config = &((LookupJoin *)relation.details)->config;
     Schema columns = {0};
     TRY(bind_declared_columns(binder, &planned, &(Schema){0}, &config->outputs, &columns, err));
     for (size_t i = 0; i < columns.count; i++) {

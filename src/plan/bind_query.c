@@ -1,5 +1,7 @@
 // Queries other than SELECT: VALUES, UNION ALL and WITH.
 #include "plan/binder.h"
+#include "plan/relations/union.h"
+#include "plan/relations/values.h"
 
 // Views can nest and multiply without the statement that uses them being long.
 enum { MAX_QUERY_DEPTH = 200, MAX_QUERIES = 10000 };
@@ -82,7 +84,8 @@ static bool bind_values(const Binder *binder, const AstQuery *query, const Relat
                         Error *err) {
     Arena *arena = binder->arena;
     ExprBinder exprs = binder_for_exprs(binder, NULL, "VALUES");
-    Relation values = {.kind = RELATION_VALUES};
+    ValuesConfig rows = {0};
+    Relation values = {.class = &values_relation, .details = &rows};
     for (size_t i = 0; i < query->rows.count; i++) {
         const AstExprs *cells = &query->rows.items[i];
         Exprs row = {0};
@@ -96,10 +99,10 @@ static bool bind_values(const Binder *binder, const AstQuery *query, const Relat
         }
         Span span = cells->count > 0 ? cells->items[0]->span : query->span;
         TRY(widen(arena, &values.schema, &row, "VALUES", span, err));
-        ARRAY_PUSH(arena, &values.values, row);
+        ARRAY_PUSH(arena, &rows, row);
     }
-    for (size_t i = 0; i < values.values.count; i++)
-        TRY(cast_row(&exprs, &values.values.items[i], &values.schema, err));
+    for (size_t i = 0; i < rows.count; i++)
+        TRY(cast_row(&exprs, &rows.items[i], &values.schema, err));
     *out = relation_new(arena, values);
     return true;
 }
@@ -107,7 +110,7 @@ static bool bind_values(const Binder *binder, const AstQuery *query, const Relat
 static bool bind_union(const Binder *binder, const AstQuery *query, const Relation **out,
                        Error *err) {
     Arena *arena = binder->arena;
-    Relation all = {.kind = RELATION_UNION};
+    Relation all = {.class = &union_relation};
     for (size_t i = 0; i < query->branches.count; i++) {
         const Relation *branch;
         TRY(bind_query(binder, query->branches.items[i], &branch, err));

@@ -3,6 +3,8 @@
 #include "plan/binder.h"
 #include "plan/explain.h"
 #include "plan/hints.h"
+#include "plan/relations/aggregate.h"
+#include "plan/relations/values.h"
 
 // Expressions after GROUP BY see the aggregation's output: its keys, and then its results.
 static bool find_key(const Aggregation *aggregation, const Expr *expr, const Expr **out) {
@@ -89,7 +91,7 @@ static const Relation *aggregate(Arena *arena, const Relation *input, Aggregatio
     }
 
     Relation result = {
-        .kind = RELATION_AGGREGATE, .inputs = relation_list(arena, input), .aggregate = *config};
+        .class = &aggregate_relation, .inputs = relation_list(arena, input), .details = config};
     result.schema = schema_select(arena, &input->schema, &config->keys);
     result.name = str_format(arena, "GROUP BY (%s)", explain_columns(arena, &result.schema).data);
     for (size_t i = 0; i < config->results.count; i++)
@@ -195,17 +197,18 @@ static const Relation *distinct(const Binder *binder, const Relation *input) {
 }
 
 static const Relation *one_empty_row(Arena *arena) {
-    Relation values = {.kind = RELATION_VALUES};
-    ARRAY_PUSH(arena, &values.values, (Exprs){0});
-    return relation_new(arena, values);
+    ValuesConfig rows = {0};
+    ARRAY_PUSH(arena, &rows, (Exprs){0});
+    return relation_new(arena, (Relation){.class = &values_relation, .details = &rows});
 }
 
 static bool bind_where(const Binder *binder, const AstExpr *where, Input *input, Error *err) {
-    const Schema *schema = &input->relation->schema;
     ExprBinder exprs = binder_for_exprs(binder, &input->scope, "WHERE");
-    Calc filter = {.projections = schema_columns(binder->arena, schema)};
-    TRY(bind_condition(&exprs, where, "WHERE", &filter.condition, err));
-    input->relation = relation_calc(binder->arena, input->relation, filter, schema);
+    const Expr *condition;
+    TRY(bind_condition(&exprs, where, "WHERE", &condition, err));
+    Exprs conjuncts = {0};
+    conjuncts_add(binder->arena, condition, &conjuncts);
+    input->relation = relation_filter(binder->planner, input->relation, conjuncts);
     return true;
 }
 

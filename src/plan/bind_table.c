@@ -3,6 +3,8 @@
 #include "connectors/registry.h"
 #include "plan/binder.h"
 #include "plan/hints.h"
+#include "plan/relations/scan.h"
+#include "plan/relations/watermark.h"
 
 static ColumnList find_columns(Arena *arena, const Schema *schema, const AstNames *names) {
     ColumnList columns = {0};
@@ -144,28 +146,31 @@ static bool bind_watermark(const Binder *binder, const CatalogTable *table,
     if (relation_is_proctime(*relation, column))
         return FAIL_AT(err, name.span, "\"%.*s\" is processing time, which cannot have a watermark",
                        STR_ARG(name.text));
-    Relation marked = {.kind = RELATION_WATERMARK,
+    Watermark watermark;
+    Relation marked = {.class = &watermark_relation,
+                       .details = &watermark,
                        .inputs = relation_list(arena, *relation),
                        .schema = (*relation)->schema};
-    TRY(expr_bind(&exprs, table->watermark, &marked.watermark, err));
-    if (marked.watermark->type.id != column->type.id)
+    TRY(expr_bind(&exprs, table->watermark, &watermark.expression, err));
+    if (watermark.expression->type.id != column->type.id)
         return FAIL_AT(err, table->watermark->span, "the watermark is %s, but its column is %s",
-                       type_name(arena, marked.watermark->type), type_name(arena, column->type));
+                       type_name(arena, watermark.expression->type),
+                       type_name(arena, column->type));
     if (binder->wants_watermarks)
         *relation = relation_new(arena, marked);
     return true;
 }
 
 static const Relation *scan_all(Arena *arena, const PlannedTable *planned, Span span) {
-    Relation scan = {.kind = RELATION_SCAN, .name = planned->name, .span = span};
+    Relation scan = {.class = &scan_relation, .name = planned->name, .span = span};
     for (size_t i = 0; i < planned->use.schema.count; i++)
         ARRAY_PUSH(arena, &scan.schema, planned->use.schema.items[i]);
     for (size_t i = 0; i < planned->source.metadata.count; i++)
         ARRAY_PUSH(arena, &scan.schema, planned->source.metadata.items[i]);
-    scan.scan = (Scan){.plan = planned->source,
-                       .columns = scan.schema,
-                       .projection = column_list_range(arena, scan.schema.count),
-                       .primary_key = planned->use.primary_key};
+    scan.details = &(Scan){.plan = planned->source,
+                           .columns = scan.schema,
+                           .projection = column_list_range(arena, scan.schema.count),
+                           .primary_key = planned->use.primary_key};
     return relation_new(arena, scan);
 }
 

@@ -2,8 +2,8 @@
 // connectors for their plans. The bind_*.c files share this header; each has one kind of clause.
 #pragma once
 
-#include "plan/planner.h"
-#include "plan/relation.h"
+#include "plan/exprs.h"
+#include "plan/relations/calc.h"
 #include "plan/scope.h"
 
 typedef struct CommonTable CommonTable;

@@ -20,42 +20,6 @@ Str explain_key(Arena *arena, const Schema *schema, const ColumnList *key) {
     return str_format(arena, "by %s", explain_columns(arena, &columns).data);
 }
 
-Str explain_calc(Arena *arena, const Relation *calc) {
-    const Schema *input = &relation_input(calc)->schema;
-    CLEANUP(buffer_free) Buffer text = {0};
-    for (size_t i = 0; i < calc->schema.count; i++) {
-        const Expr *expr = calc->calc.projections.items[i];
-        Str name = calc->schema.items[i].name;
-        Str value = explain_expr(arena, expr, input);
-        buffer_printf(&text, "%s%s", i ? ", " : "", value.data);
-        Str own_name = expr->kind == EXPR_COLUMN ? input->items[expr->column].name : value;
-        if (!str_equal(own_name, name))
-            buffer_printf(&text, " AS %.*s", STR_ARG(name));
-    }
-    if (calc->calc.condition)
-        buffer_printf(&text, "%sWHERE %s", text.len ? " " : "",
-                      explain_expr(arena, calc->calc.condition, input).data);
-    return str_copy(arena, buffer_str(&text));
-}
-
-Str explain_lookup(Arena *arena, const Relation *join) {
-    static const char *const caches[] = {"no", "LRU", "ALL"};
-    const LookupJoinConfig *config = &join->lookup.config;
-    CLEANUP(buffer_free) Buffer text = {0};
-    buffer_append_text(&text, config->is_left ? "LEFT" : "INNER");
-    for (size_t i = 0; i < config->probes.count; i++)
-        buffer_printf(
-            &text, " %s %.*s = %s", i ? "AND" : "ON", STR_ARG(config->probe_schema.items[i].name),
-            explain_expr(arena, config->probes.items[i], &relation_input(join)->schema).data);
-    if (config->residual)
-        buffer_printf(&text, " WHERE %s",
-                      explain_expr(arena, config->residual, &join->schema).data);
-    buffer_printf(&text, "; reads (%s); %s cache",
-                  explain_columns(arena, &config->request.schema).data,
-                  caches[config->table.cache.kind]);
-    return str_copy(arena, buffer_str(&text));
-}
-
 static void explain_node(Buffer *out, Arena *arena, const Node *node, int indent) {
     static const char *const changelogs[] = {"append", "retract", "upsert"};
     buffer_printf(out, "%*s%s", indent, "", node->class->name);

@@ -6,5 +6,3 @@
 Str explain_expr(Arena *arena, const Expr *expr, const Schema *input);
 Str explain_columns(Arena *arena, const Schema *schema);
 Str explain_key(Arena *arena, const Schema *schema, const ColumnList *key);
-Str explain_calc(Arena *arena, const Relation *calc);
-Str explain_lookup(Arena *arena, const Relation *join);

@@ -22,6 +22,17 @@ const Expr *conjuncts_join(Arena *arena, Exprs conjuncts) {
     return joined;
 }
 
+Exprs conjuncts_take_within(Arena *arena, Exprs *conjuncts, size_t start, size_t end) {
+    Exprs taken = {0};
+    for (size_t i = 0; i < conjuncts->count; i++) {
+        if (conjuncts->items[i] && expr_stays_within(conjuncts->items[i], start, end)) {
+            ARRAY_PUSH(arena, &taken, conjuncts->items[i]);
+            conjuncts->items[i] = NULL;
+        }
+    }
+    return taken;
+}
+
 bool expr_stays_within(const Expr *expr, size_t start, size_t end) {
     if (expr->kind == EXPR_COLUMN)
         return expr->column >= start && expr->column < end;
@@ -60,4 +71,62 @@ const Expr *expr_renumber(Arena *arena, const Expr *expr, const Schema *schema,
     for (size_t i = 0; i < kept->count; i++)
         columns[kept->items[i]] = expr_column(arena, i, schema->items[kept->items[i]].type);
     return expr_substitute(arena, expr, columns);
+}
+
+void exprs_list_columns(Arena *arena, const Exprs *exprs, ColumnList *columns) {
+    for (size_t i = 0; i < exprs->count; i++)
+        expr_list_columns(arena, exprs->items[i], columns);
+    columns_sort(columns);
+}
+
+Exprs exprs_renumber(Arena *arena, const Exprs *exprs, const Schema *schema,
+                     const ColumnList *kept) {
+    Exprs result = {0};
+    for (size_t i = 0; i < exprs->count; i++)
+        ARRAY_PUSH(arena, &result, expr_renumber(arena, exprs->items[i], schema, kept));
+    return result;
+}
+
+Exprs exprs_substitute(Arena *arena, const Exprs *exprs, const Exprs *columns) {
+    Exprs result = {0};
+    for (size_t i = 0; i < exprs->count; i++)
+        ARRAY_PUSH(arena, &result, expr_substitute(arena, exprs->items[i], columns->items));
+    return result;
+}
+
+Exprs exprs_select(Arena *arena, const Exprs *exprs, const ColumnList *positions) {
+    Exprs result = {0};
+    for (size_t i = 0; i < positions->count; i++)
+        ARRAY_PUSH(arena, &result, exprs->items[positions->items[i]]);
+    return result;
+}
+
+Exprs schema_columns(Arena *arena, const Schema *schema) {
+    Exprs columns = {0};
+    for (size_t i = 0; i < schema->count; i++)
+        ARRAY_PUSH(arena, &columns, expr_column(arena, i, schema->items[i].type));
+    return columns;
+}
+
+static int compare_columns(const void *a, const void *b) {
+    return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
+}
+
+void columns_sort(ColumnList *columns) {
+    if (columns->count > 1)
+        qsort(columns->items, columns->count, sizeof *columns->items, compare_columns);
+}
+
+void columns_add(Arena *arena, const ColumnList *more, ColumnList *columns) {
+    for (size_t i = 0; i < more->count; i++)
+        if (!column_list_find(columns, more->items[i], NULL))
+            ARRAY_PUSH(arena, columns, more->items[i]);
+    columns_sort(columns);
+}
+
+bool columns_all_below(const ColumnList *columns, size_t end) {
+    for (size_t i = 0; i < columns->count; i++)
+        if (columns->items[i] >= end)
+            return false;
+    return true;
 }

@@ -6,6 +6,8 @@
 // Adds the parts of an AND, or else the condition itself. It may be NULL.
 void conjuncts_add(Arena *arena, const Expr *condition, Exprs *conjuncts);
 const Expr *conjuncts_join(Arena *arena, Exprs conjuncts); // NULL if there are none.
+// Takes out those that use only columns in [start, end), and leaves NULL in their place.
+Exprs conjuncts_take_within(Arena *arena, Exprs *conjuncts, size_t start, size_t end);
 
 // Whether every column that it uses is in [start, end).
 bool expr_stays_within(const Expr *expr, size_t start, size_t end);
@@ -17,3 +19,17 @@ bool expr_preserves_column(const Expr *expr, size_t *column);
 // For an input that now has only `kept` of the columns of `schema`, in that order. NULL stays NULL.
 const Expr *expr_renumber(Arena *arena, const Expr *expr, const Schema *schema,
                           const ColumnList *kept);
+
+// The same, for each of a list.
+void exprs_list_columns(Arena *arena, const Exprs *exprs, ColumnList *columns); // And sorts them.
+Exprs exprs_renumber(Arena *arena, const Exprs *exprs, const Schema *schema,
+                     const ColumnList *kept);
+Exprs exprs_substitute(Arena *arena, const Exprs *exprs, const Exprs *columns);
+
+Exprs exprs_select(Arena *arena, const Exprs *exprs, const ColumnList *positions);
+Exprs schema_columns(Arena *arena, const Schema *schema); // A reference to each.
+
+void columns_sort(ColumnList *columns);
+// Adds those that are not listed yet, and sorts the list.
+void columns_add(Arena *arena, const ColumnList *more, ColumnList *columns);
+bool columns_all_below(const ColumnList *columns, size_t end);

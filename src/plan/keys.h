@@ -10,10 +10,5 @@ bool relation_can_upsert(Arena *arena, const Relation *relation, const ColumnLis
 // The columns that tell its rows apart: a key with none to spare, or else all that a retraction
 // repeats.
 ColumnList relation_identity(Arena *arena, const Relation *relation);
-
-// The input columns whose values a calc keeps apart in these of its outputs. False if some has
-// none.
-bool calc_input_columns(Arena *arena, const Calc *calc, const ColumnList *outputs,
-                        ColumnList *inputs);
-
-bool scan_needs_normalizing(const Scan *scan, const JobConfig *config);
+// Whether a retraction has the value that its row had. A clock and metadata such as op_ts do not.
+bool relation_column_repeats(const Relation *relation, size_t column);

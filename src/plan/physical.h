@@ -2,6 +2,7 @@
 // its consumer allows, and each node its parallelism and state id.
 #pragma once
 
+#include "base/hash_map.h"
 #include "plan/binder.h"
 
 // Adds the output's nodes to the graph. `twins` starts empty, and is the same for all of a job.

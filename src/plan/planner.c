@@ -2,7 +2,7 @@
 
 #include "plan/meaning.h"
 #include "plan/physical.h"
-#include "plan/rules.h"
+#include "plan/prune.h"
 
 static Binder start_binding(const Planner *planner) {
     return (Binder){.planner = planner,
@@ -22,9 +22,10 @@ static bool add_output(const Planner *planner, Output output, HashMap *twins, Gr
     Arena *arena = planner->arena;
     const Relation *written = output.relation;
     output.meaning = meaning_add_names(written->meaning, &written->column_meanings);
-    output.relation = rules_simplify(arena, written);
-    output.relation = rules_prune_columns(arena, output.relation, planner->config);
-    output.relation = rules_simplify(arena, output.relation);
+    output.relation = relation_simplify(planner, written);
+    output.relation = relation_prune_below(planner, output.relation);
+    output.relation = relation_simplify(planner, output.relation);
+    TRY(relation_check(planner, output.relation, err));
     graph->bounded &= relation_is_bounded(written);
     return physical_plan(arena, &output, twins, graph, err);
 }

@@ -1,17 +1,30 @@
 #include "plan/relation.h"
 
-#include "plan/meaning.h"
+#include "plan/exprs.h"
+#include "plan/relations/calc.h"
+#include "plan/relations/scan.h"
 
 const Relation *relation_new(Arena *arena, Relation description) {
-    Relation *relation = arena_copy(arena, &description, sizeof description);
-    meaning_assign(arena, relation);
+    Relation *relation = relation_copy(arena, &description, description.inputs);
+    relation->column_meanings = (Schema){0};
+    relation->class->assign_meaning(arena, relation);
     return relation;
 }
 
 Relation *relation_copy(Arena *arena, const Relation *relation, Relations inputs) {
     Relation *copy = arena_copy(arena, relation, sizeof *relation);
     copy->inputs = inputs;
+    if (relation->details)
+        copy->details = arena_copy(arena, relation->details, relation->class->details_size);
     return copy;
+}
+
+const Relation *relation_with_input(Arena *arena, const Relation *relation, const Relation *input) {
+    if (input == relation_input(relation))
+        return relation;
+    Relation description = *relation;
+    description.inputs = relation_list(arena, input);
+    return relation_new(arena, description);
 }
 
 Relations relation_list(Arena *arena, const Relation *only) {
@@ -20,74 +33,71 @@ Relations relation_list(Arena *arena, const Relation *only) {
     return list;
 }
 
-const Relation *relation_calc(Arena *arena, const Relation *input, Calc calc, const Schema *names) {
-    Relation result = {.kind = RELATION_CALC, .inputs = relation_list(arena, input), .calc = calc};
-    for (size_t i = 0; i < calc.projections.count; i++)
-        ARRAY_PUSH(arena, &result.schema,
-                   (Field){names->items[i].name, calc.projections.items[i]->type});
-    return relation_new(arena, result);
-}
-
-const Relation *relation_project(Arena *arena, const Relation *input, const ColumnList *columns) {
-    Calc calc = {0};
-    for (size_t i = 0; i < columns->count; i++) {
-        size_t column = columns->items[i];
-        ARRAY_PUSH(arena, &calc.projections,
-                   expr_column(arena, column, input->schema.items[column].type));
-    }
-    Schema names = schema_select(arena, &input->schema, columns);
-    return relation_calc(arena, input, calc, &names);
-}
-
-Exprs schema_columns(Arena *arena, const Schema *schema) {
-    Exprs columns = {0};
-    for (size_t i = 0; i < schema->count; i++)
-        ARRAY_PUSH(arena, &columns, expr_column(arena, i, schema->items[i].type));
-    return columns;
-}
-
 bool relation_is_proctime(const Relation *relation, const Expr *expr) {
     if (expr->kind != EXPR_COLUMN)
         return expr_is_call(expr, "PROCTIME");
-    switch (relation->kind) {
-    case RELATION_CALC:
+    if (relation->class == &calc_relation)
         return relation_is_proctime(relation_input(relation),
-                                    relation->calc.projections.items[expr->column]);
-    case RELATION_WATERMARK:
-    case RELATION_UNION:
-    case RELATION_LOOKUP_JOIN:
-        for (size_t i = 0; i < relation->inputs.count; i++) {
-            const Relation *input = relation->inputs.items[i];
-            if (expr->column >= input->schema.count || !relation_is_proctime(input, expr))
-                return false;
-        }
-        return true;
-    default:
-        return false;
+                                    calc_of(relation)->projections.items[expr->column]);
+    for (size_t i = 0; relation->class->passes_columns && i < relation->inputs.count; i++) {
+        const Relation *input = relation->inputs.items[i];
+        if (expr->column >= input->schema.count || !relation_is_proctime(input, expr))
+            return false;
     }
+    return relation->class->passes_columns;
 }
 
 bool relation_is_bounded(const Relation *relation) {
     for (size_t i = 0; i < relation->inputs.count; i++)
         if (!relation_is_bounded(relation->inputs.items[i]))
             return false;
-    return relation->kind != RELATION_SCAN || relation->scan.plan.bounded;
+    return relation->class != &scan_relation || scan_of(relation)->plan.bounded;
 }
 
 bool relation_updates(const Relation *relation, const JobConfig *config) {
-    if (relation->kind == RELATION_SCAN)
-        return relation->scan.plan.changelog != CHANGELOG_APPEND;
-    if (relation->kind == RELATION_AGGREGATE && config->mode == RUNTIME_BATCH)
-        return false;
-    if (relation->kind == RELATION_AGGREGATE && relation->aggregate.results.count > 0)
-        return true;
+    if (relation->class->updates)
+        return relation->class->updates(relation, config);
     for (size_t i = 0; i < relation->inputs.count; i++)
         if (relation_updates(relation->inputs.items[i], config))
             return true;
     return false;
 }
 
-bool lookup_matches_at_most_once(const LookupJoin *lookup) {
-    return lookup->primary_key.count > 0 &&
-           column_list_covers(&lookup->config.request.keys, &lookup->primary_key);
+const Relation *relation_offer_filter(const Planner *planner, const Relation *relation,
+                                      Exprs *conjuncts) {
+    for (size_t i = 0; relation->class->take_filter && i < conjuncts->count; i++)
+        if (conjuncts->items[i])
+            return relation->class->take_filter(planner, relation, conjuncts);
+    return relation;
+}
+
+const Relation *relation_filter(const Planner *planner, const Relation *relation, Exprs conjuncts) {
+    Arena *arena = planner->arena;
+    Exprs offered = {0};
+    for (size_t i = 0; i < conjuncts.count; i++)
+        ARRAY_PUSH(arena, &offered,
+                   expr_is_deterministic(conjuncts.items[i]) ? conjuncts.items[i] : NULL);
+    relation = relation_offer_filter(planner, relation, &offered);
+    Exprs left_over = {0};
+    for (size_t i = 0; i < conjuncts.count; i++)
+        if (offered.items[i] || !expr_is_deterministic(conjuncts.items[i]))
+            ARRAY_PUSH(arena, &left_over, conjuncts.items[i]);
+    if (left_over.count == 0)
+        return relation;
+    Calc filter = {conjuncts_join(arena, left_over), schema_columns(arena, &relation->schema)};
+    return relation_calc(arena, relation, filter, &relation->schema);
+}
+
+const Relation *relation_simplify(const Planner *planner, const Relation *relation) {
+    Relations inputs = {0};
+    for (size_t i = 0; i < relation->inputs.count; i++)
+        ARRAY_PUSH(planner->arena, &inputs, relation_simplify(planner, relation->inputs.items[i]));
+    Relation *copy = relation_copy(planner->arena, relation, inputs);
+    return copy->class->simplify ? copy->class->simplify(planner, copy) : copy;
+}
+
+bool relation_check(const Planner *planner, const Relation *relation, Error *err) {
+    for (size_t i = 0; i < relation->inputs.count; i++)
+        TRY(relation_check(planner, relation->inputs.items[i], err));
+    return !relation->class->check || relation->class->check(planner, relation, err);
 }

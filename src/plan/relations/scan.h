@@ -1,0 +1,17 @@
+// scan.h: the rows of a table, as its source gives them.
+#pragma once
+
+#include "plan/relation.h"
+
+typedef struct {
+    SourcePlan plan;
+    Schema columns;        // All that the source offers: physical ones, then metadata.
+    ColumnList projection; // These two are among `columns`.
+    ColumnList primary_key;
+} Scan;
+
+extern const RelationClass scan_relation;
+
+static inline const Scan *scan_of(const Relation *relation) {
+    return relation->details;
+}
