@@ -25,6 +25,9 @@ typedef struct {
     bool bounded;
     Schema metadata; // Every key that it offers, with its type.
     Str identity;    // Which data it reads, without credentials, addresses or tuning.
+    // Sources of one class with the same key, unless it is empty, are companions: see operator.h.
+    // It is neither shown nor stored.
+    Str sharing_key;
 } SourcePlan;
 
 // The sink gets the physical columns, in their declared types.

@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 #include <uv.h>
 
-#include "runtime/graph.h"
+#include "runtime/metrics.h"
 #include "state/store.h"
 
 // The part that starts anew with each attempt to run the job.
@@ -38,6 +38,7 @@ typedef struct {
     uv_cond_t changed;
     bool stop_requested;
     bool cancel_requested;
+    Metrics metrics;
     Attempt attempt;
 } Control;
 

@@ -3,51 +3,16 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "runtime/task.h"
+#include "runtime/layout.h"
 
 typedef struct {
     Control *control;
     Attempt *attempt;
     Arena *arena;
-    ARRAY(Task *) tasks; // Consumers come before their inputs.
+    Tasks tasks;
     size_t source_count;
     Snapshot *snapshots; // One for each task.
 } Coordinator;
-
-// Makes the tasks of the chain that ends at `last`, and then of all that feeds it.
-static bool lay_out(Coordinator *self, const Node *last, Exchange exchange, Error *err) {
-    size_t length = 1;
-    const Node *first = last;
-    for (; first->inputs.count > 0 && first->distribution == DISTRIBUTION_FORWARD; length++)
-        first = first->inputs.items[0];
-    const Node **chain = ARENA_ARRAY(self->arena, const Node *, length);
-    chain[length - 1] = last;
-    for (size_t i = length - 1; i > 0; i--)
-        chain[i - 1] = chain[i]->inputs.items[0];
-
-    size_t channel_count = 0;
-    for (size_t i = 0; i < first->inputs.count; i++)
-        channel_count += first->inputs.items[i]->parallelism;
-    Inbox **inboxes = ARENA_ARRAY(self->arena, Inbox *, last->parallelism);
-    for (size_t instance = 0; instance < last->parallelism; instance++) {
-        Task *task;
-        TRY(task_new(self->control, chain, length, instance, &task, err));
-        task->number = self->tasks.count;
-        task->exchange = exchange;
-        task->exchange.channel += instance;
-        task->inbox = channel_count > 0 ? inbox_new(channel_count, task_wake, task) : NULL;
-        inboxes[instance] = task->inbox;
-        self->source_count += !task->inbox;
-        ARRAY_PUSH(self->arena, &self->tasks, task);
-    }
-
-    Exchange inward = {.consumer = first, .inboxes = inboxes};
-    for (size_t i = 0; i < first->inputs.count; i++) {
-        TRY(lay_out(self, first->inputs.items[i], inward, err));
-        inward.channel += first->inputs.items[i]->parallelism;
-    }
-    return true;
-}
 
 static void wake_tasks(const Coordinator *self) {
     for (size_t i = 0; i < self->tasks.count; i++)
@@ -172,6 +137,7 @@ static JobOutcome run_tasks(Coordinator *self, Error *err) {
     self->snapshots = ARENA_ARRAY(self->arena, Snapshot, self->tasks.count);
     for (size_t i = 0; i < self->tasks.count; i++) {
         self->tasks.items[i]->snapshot = &self->snapshots[i];
+        self->source_count += !self->tasks.items[i]->inbox;
         task_start(self->tasks.items[i]);
     }
     bool completed = take_checkpoints(self) && await_closed(self);
@@ -199,9 +165,7 @@ JobOutcome coordinator_run(Control *control, Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
     Coordinator self = {.control = control, .attempt = &control->attempt, .arena = arena};
     begin_attempt(control);
-    bool laid_out = true;
-    for (size_t i = 0; laid_out && i < control->graph->sinks.count; i++)
-        laid_out = lay_out(&self, control->graph->sinks.items[i], (Exchange){0}, err);
+    bool laid_out = layout_make(control, arena, &self.tasks, err);
     JobOutcome outcome = laid_out ? run_tasks(&self, err) : JOB_FAILED;
     for (size_t i = 0; i < self.tasks.count; i++)
         task_free(self.tasks.items[i]);

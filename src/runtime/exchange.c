@@ -4,14 +4,19 @@
 #include "vector/packed_row.h"
 
 static bool send_to(Exchange *exchange, size_t instance, Batch *owned) {
-    Message message = {.kind = MESSAGE_BATCH, .batch = owned};
+    Message message = {.kind = MESSAGE_BATCH, .batch = owned, .is_second = exchange->is_second};
     return inbox_put(exchange->inboxes[instance], exchange->channel, message);
+}
+
+static const ColumnList *key_of(const Exchange *exchange) {
+    const Node *consumer = exchange->consumer;
+    return exchange->is_second ? &consumer->second_key : &consumer->distribution_key;
 }
 
 static bool send_by_key(Exchange *exchange, const Batch *batch, Changelog changelog) {
     CLEANUP(arena_free) Arena *scratch = arena_new();
     size_t instances = exchange->consumer->parallelism;
-    PackedKeys packed = keys_pack(scratch, batch, &exchange->consumer->distribution_key);
+    PackedKeys packed = keys_pack(scratch, batch, key_of(exchange));
 
     // A counting sort, which keeps each instance's rows in order.
     size_t *ends = ARENA_ARRAY(scratch, size_t, instances + 1);
@@ -38,13 +43,16 @@ static bool send_by_key(Exchange *exchange, const Batch *batch, Changelog change
 
 bool exchange_send(Exchange *exchange, const Batch *batch, Changelog changelog) {
     size_t instances = exchange->consumer->parallelism;
-    if (instances > 1 && exchange->consumer->distribution_key.count > 0)
+    if (instances > 1 && key_of(exchange)->count > 0)
         return send_by_key(exchange, batch, changelog);
     return send_to(exchange, exchange->next_instance++ % instances, batch_retain(batch));
 }
 
-bool exchange_broadcast(Exchange *exchange, Message message) {
-    for (size_t i = 0; exchange->consumer && i < exchange->consumer->parallelism; i++)
-        TRY(inbox_put(exchange->inboxes[i], exchange->channel, message));
+bool exchange_broadcast(Exchange *exchange, Message borrowed) {
+    for (size_t i = 0; exchange->consumer && i < exchange->consumer->parallelism; i++) {
+        if (borrowed.change)
+            arena_retain(borrowed.change->arena);
+        TRY(inbox_put(exchange->inboxes[i], exchange->channel, borrowed));
+    }
     return true;
 }

@@ -17,7 +17,7 @@ typedef enum {
 
 // How a node's instances share its input.
 typedef enum {
-    DISTRIBUTION_FORWARD, // Each runs in the task of its one input.
+    DISTRIBUTION_FORWARD, // Each runs in the task of its one input. Never for two inputs.
     DISTRIBUTION_HASH,    // By `distribution_key`, over key groups; with no key, by turns.
     DISTRIBUTION_GATHER,  // One instance takes all.
 } Distribution;
@@ -36,7 +36,10 @@ struct Node {
     ARRAY(const Node *) inputs;
     Distribution distribution;
     ColumnList distribution_key;
+    ColumnList second_key; // The same for the second input of a class that has `push_second`.
     size_t parallelism;
+    Str sharing_key;            // Of a source: see SourcePlan.
+    int64_t watermark_delay_ms; // How far the watermark that it passes on lags the one it got.
 
     uint64_t state_meaning; // A hash of what its state holds; 0 if it can have none.
     uint64_t query_meaning; // A hash of its whole INSERT, which tells twins apart.

@@ -17,6 +17,7 @@ typedef struct {
     bool sender_waits;
     int64_t watermark_ms;
     bool at_barrier; // Not read again until the others have brought the barrier too.
+    bool idle;
     bool ended;
 } Channel;
 
@@ -26,12 +27,19 @@ struct Inbox {
     void (*wake)(void *context);
     void *context;
     bool cancelled;
+    bool idle;
     uint64_t barrier_epoch;
     int64_t watermark_ms;
     size_t next_channel; // They take turns.
     size_t channel_count;
     Channel channels[];
 };
+
+void message_free(Message *message) {
+    Arena *change_arena = message->change ? message->change->arena : NULL;
+    arena_free(&change_arena);
+    batch_free(&message->batch);
+}
 
 Inbox *inbox_new(size_t channel_count, void (*wake)(void *context), void *context) {
     Inbox *inbox = memory_alloc(sizeof *inbox + channel_count * sizeof(Channel));
@@ -61,7 +69,7 @@ void inbox_free(Inbox **inbox) {
     for (size_t i = 0; i < (*inbox)->channel_count; i++) {
         while ((*inbox)->channels[i].first) {
             Message message = pop(&(*inbox)->channels[i]);
-            batch_free(&message.batch);
+            message_free(&message);
         }
     }
     uv_cond_destroy(&(*inbox)->has_room);
@@ -97,7 +105,7 @@ bool inbox_put(Inbox *inbox, size_t channel_number, Message message) {
     uv_mutex_unlock(&inbox->lock);
 
     if (!accepted)
-        batch_free(&message.batch);
+        message_free(&message);
     else if (was_empty)
         inbox->wake(inbox->context);
     return accepted;
@@ -114,6 +122,7 @@ void inbox_cancel(Inbox *inbox) {
 static bool take_agreed(Inbox *inbox, Message *out) {
     size_t open = 0;
     size_t at_barrier = 0;
+    size_t idle = 0;
     int64_t least_ms = INT64_MAX;
     for (size_t i = 0; i < inbox->channel_count; i++) {
         const Channel *channel = &inbox->channels[i];
@@ -121,7 +130,9 @@ static bool take_agreed(Inbox *inbox, Message *out) {
             continue;
         open++;
         at_barrier += channel->at_barrier;
-        least_ms = MIN(least_ms, channel->watermark_ms);
+        idle += channel->idle;
+        if (!channel->idle)
+            least_ms = MIN(least_ms, channel->watermark_ms);
     }
     if (open == 0) {
         *out = (Message){.kind = MESSAGE_END};
@@ -129,7 +140,10 @@ static bool take_agreed(Inbox *inbox, Message *out) {
         for (size_t i = 0; i < inbox->channel_count; i++)
             inbox->channels[i].at_barrier = false;
         *out = (Message){.kind = MESSAGE_BARRIER, .epoch = inbox->barrier_epoch};
-    } else if (least_ms > inbox->watermark_ms) {
+    } else if (idle == open && !inbox->idle) {
+        inbox->idle = true;
+        *out = (Message){.kind = MESSAGE_IDLE};
+    } else if (idle < open && least_ms > inbox->watermark_ms) {
         inbox->watermark_ms = least_ms;
         *out = (Message){.kind = MESSAGE_WATERMARK, .time_ms = least_ms};
     } else {
@@ -158,9 +172,18 @@ static bool take_locked(Inbox *inbox, Message *out) {
         }
         switch (out->kind) {
         case MESSAGE_BATCH:
+            channel->idle = false;
+            inbox->idle = false;
+            return true;
+        case MESSAGE_SCHEMA_CHANGE:
             return true;
         case MESSAGE_WATERMARK:
+            channel->idle = false;
+            inbox->idle = false;
             channel->watermark_ms = out->time_ms;
+            break;
+        case MESSAGE_IDLE:
+            channel->idle = true;
             break;
         case MESSAGE_BARRIER:
             channel->at_barrier = true;

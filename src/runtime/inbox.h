@@ -5,14 +5,25 @@
 
 #include "vector/batch.h"
 
-typedef enum { MESSAGE_BATCH, MESSAGE_WATERMARK, MESSAGE_BARRIER, MESSAGE_END } MessageKind;
+typedef enum {
+    MESSAGE_BATCH,
+    MESSAGE_SCHEMA_CHANGE,
+    MESSAGE_WATERMARK,
+    MESSAGE_IDLE,
+    MESSAGE_BARRIER,
+    MESSAGE_END,
+} MessageKind;
 
 typedef struct {
     MessageKind kind;
-    Batch *batch; // A reference that travels with the message.
+    Batch *batch; // These two are references that travel with the message.
+    const SchemaChange *change;
+    bool is_second; // The batch is for `push_second`.
     int64_t time_ms;
     uint64_t epoch;
 } Message;
+
+void message_free(Message *message);
 
 typedef struct Inbox Inbox;
 
@@ -25,5 +36,5 @@ MUST_USE bool inbox_put(Inbox *inbox, size_t channel, Message message);
 void inbox_cancel(Inbox *inbox);
 
 // False if there is nothing yet. A barrier comes once every open channel has brought it, the
-// watermark is the least of theirs, and the end comes once, when all have ended.
+// watermark is the least of those that are not idle, and the end comes once, when all have ended.
 bool inbox_take(Inbox *inbox, Message *out);

@@ -129,6 +129,7 @@ bool job_start(const Graph *graph, CheckpointFolders *folders, void (*ended)(voi
     job->claim = claim.held;
     control->graph = graph;
     control->job_id = control->store ? store_summary(control->store)->job_id : random_id(arena);
+    control->metrics.by_identity = hash_map_new();
     uv_mutex_init(&control->lock);
     uv_cond_init(&control->changed);
     job->arena = arena_retain(arena);
@@ -150,6 +151,10 @@ void job_cancel(Job *job) {
     job->control.attempt.cancelled = true;
 }
 
+const Metric *job_metrics(const Job *job) {
+    return job->control.metrics.latest;
+}
+
 JobOutcome job_wait(Job *job, Error *err) {
     if (!job->joined) {
         uv_thread_join(&job->thread);
@@ -169,6 +174,7 @@ void job_free(Job **job) {
     Error ignored;
     job_cancel(*job);
     job_wait(*job, &ignored);
+    hash_map_free(&(*job)->control.metrics.by_identity);
     uv_cond_destroy(&(*job)->control.changed);
     uv_mutex_destroy(&(*job)->control.lock);
     arena_free(&(*job)->arena);

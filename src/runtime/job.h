@@ -1,7 +1,7 @@
 // job.h: runs a graph in the background: its tasks, its checkpoints, and its restarts.
 #pragma once
 
-#include "runtime/graph.h"
+#include "runtime/metrics.h"
 
 typedef struct Job Job;
 
@@ -25,6 +25,8 @@ MUST_USE bool job_start(const Graph *graph, CheckpointFolders *folders,
 // These two return at once, and may be called from any thread, but not from a signal handler.
 void job_stop(Job *job);   // Takes a last checkpoint and flushes.
 void job_cancel(Job *job); // Does neither. The outcome is JOB_STOPPED too.
+
+const Metric *job_metrics(const Job *job); // The head of the list.
 
 JobOutcome job_wait(Job *job, Error *err);
 void job_free(Job **job); // Cancels it and waits, if need be.

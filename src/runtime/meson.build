@@ -5,6 +5,8 @@ sources += files(
   'feed.c',
   'inbox.c',
   'job.c',
+  'layout.c',
+  'metrics.c',
   'operator.c',
   'recovery.c',
   'state_fit.c',

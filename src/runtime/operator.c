@@ -8,16 +8,32 @@ bool operator_emit(Operator *self, const Batch *borrowed, Error *err) {
         return task_fail_cancelled(err);
     if (borrowed->rows == 0)
         return true;
-    ASSERT(borrowed->column_count == self->node->schema.count);
-    Operator *next = self->link->next;
-    if (next)
-        return next->class->push(next, borrowed, err) || task_blame(next, err);
-    return exchange_send(&self->task->exchange, borrowed, self->node->changelog) ||
+    ASSERT(borrowed->table || borrowed->column_count == self->node->schema.count);
+    metric_add(self->link->rows_out, (int64_t)borrowed->rows);
+    if (self->link->next)
+        return task_push(self->link->next, borrowed, false, err);
+    return exchange_send(self->link->exchange, borrowed, self->node->changelog) ||
            task_fail_cancelled(err);
 }
 
+static bool emit_message(Operator *self, Message message, Error *err) {
+    return task_pass(self->link->next, self->link->exchange, message, err);
+}
+
 bool operator_emit_watermark(Operator *self, int64_t time_ms, Error *err) {
-    return task_pass_watermark(self->task, self->link->next, time_ms, err);
+    return emit_message(self, (Message){.kind = MESSAGE_WATERMARK, .time_ms = time_ms}, err);
+}
+
+bool operator_emit_idle(Operator *self, Error *err) {
+    return emit_message(self, (Message){.kind = MESSAGE_IDLE}, err);
+}
+
+bool operator_emit_schema_change(Operator *self, const SchemaChange *borrowed, Error *err) {
+    return emit_message(self, (Message){.kind = MESSAGE_SCHEMA_CHANGE, .change = borrowed}, err);
+}
+
+Operator *operator_companion(const Operator *self, size_t index) {
+    return index < self->task->chain_count ? self->task->operators.items[index] : NULL;
 }
 
 void operator_wake(Operator *self) {

@@ -53,6 +53,10 @@ struct OperatorClass {
     // Sources only. Emits what is at hand, about a batch, and does not block for long.
     MUST_USE bool (*poll)(Operator *self, SourceProgress *progress, Error *err);
     MUST_USE bool (*push)(Operator *self, const Batch *borrowed, Error *err); // Never empty.
+    // If it is set, the rows of the second input come here. The watermark is that of both.
+    MUST_USE bool (*push_second)(Operator *self, const Batch *borrowed, Error *err);
+    // Follows `drain`. The operator emits what is to follow from it; without one, it passes on.
+    MUST_USE bool (*schema_change)(Operator *self, const SchemaChange *borrowed, Error *err);
     // Follows `drain`. The runtime passes the watermark on afterwards.
     MUST_USE bool (*watermark)(Operator *self, int64_t time_ms, Error *err);
     // A timer is due, or background work is done. May also be called for no reason.
@@ -77,6 +81,15 @@ struct OperatorClass {
 // Hands a batch downstream, blocking while there is no room. An empty one is dropped.
 MUST_USE bool operator_emit(Operator *self, const Batch *borrowed, Error *err);
 MUST_USE bool operator_emit_watermark(Operator *self, int64_t time_ms, Error *err);
+// Until its next rows or watermark, this input no longer holds back the watermark downstream.
+MUST_USE bool operator_emit_idle(Operator *self, Error *err);
+MUST_USE bool operator_emit_schema_change(Operator *self, const SchemaChange *borrowed, Error *err);
+
+// Companions are sources that read through one connection. They share a task, so a barrier enters
+// all of their outputs at once, and they end together. Each keeps its own state. Only the first is
+// polled, and it emits for all; it opens last, when the others are restored and open. Returns the
+// companion at `index`, where 0 is that first one, or NULL past the last.
+Operator *operator_companion(const Operator *self, size_t index);
 
 // Asks for `wake`, and for a source `poll`. Any thread may call it, until `close` returns.
 void operator_wake(Operator *self);

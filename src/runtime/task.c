@@ -20,16 +20,34 @@ bool task_fail_cancelled(Error *err) {
     return FAIL(err, "the job was cancelled");
 }
 
-static bool broadcast(Task *task, Message message, Error *err) {
-    return exchange_broadcast(&task->exchange, message) || task_fail_cancelled(err);
+bool task_push(Operator *to, const Batch *batch, bool is_second, Error *err) {
+    metric_add(to->link->rows_in, (int64_t)batch->rows);
+    return is_second ? CALL(to, push_second, batch, err) : CALL(to, push, batch, err);
 }
 
-bool task_pass_watermark(Task *task, Operator *first, int64_t time_ms, Error *err) {
+static int64_t delay_watermark(int64_t time_ms, int64_t delay_ms) {
+    if (time_ms == INT64_MAX)
+        return time_ms;
+    return time_ms < INT64_MIN + delay_ms ? INT64_MIN : time_ms - delay_ms;
+}
+
+bool task_pass(Operator *first, Exchange *exchange, Message borrowed, Error *err) {
     for (Operator *op = first; op; op = op->link->next) {
         TRY(CALL(op, drain, err));
-        TRY(CALL(op, watermark, time_ms, err));
+        if (borrowed.kind == MESSAGE_SCHEMA_CHANGE && op->class->schema_change)
+            return CALL(op, schema_change, borrowed.change, err);
+        if (borrowed.kind == MESSAGE_WATERMARK) {
+            TRY(CALL(op, watermark, borrowed.time_ms, err));
+            borrowed.time_ms = delay_watermark(borrowed.time_ms, op->node->watermark_delay_ms);
+        }
     }
-    return broadcast(task, (Message){.kind = MESSAGE_WATERMARK, .time_ms = time_ms}, err);
+    return exchange_broadcast(exchange, borrowed) || task_fail_cancelled(err);
+}
+
+static bool broadcast(Task *task, Message message, Error *err) {
+    for (size_t i = 0; i < task->chain_count; i++)
+        TRY(task_pass(NULL, task->operators.items[i]->link->exchange, message, err));
+    return true;
 }
 
 static bool commit_if_durable(Task *task, Error *err) {
@@ -37,8 +55,8 @@ static bool commit_if_durable(Task *task, Error *err) {
     if (epoch == task->committed_epoch)
         return true;
     task->committed_epoch = epoch;
-    for (size_t i = 0; i < task->chain.count; i++)
-        TRY(CALL(task->chain.items[i], commit, epoch, err));
+    for (size_t i = 0; i < task->operators.count; i++)
+        TRY(CALL(task->operators.items[i], commit, epoch, err));
     return true;
 }
 
@@ -72,32 +90,34 @@ static bool pass_barrier(Task *task, uint64_t epoch, Error *err) {
         report_injection(task);
     TRY(commit_if_durable(task, err));
     *task->snapshot = (Snapshot){.arena = arena_new()};
-    for (size_t i = 0; i < task->chain.count; i++)
-        TRY(CALL(task->chain.items[i], drain, err));
+    for (size_t i = 0; i < task->operators.count; i++)
+        TRY(CALL(task->operators.items[i], drain, err));
     if (!task->finished)
         TRY(broadcast(task, (Message){.kind = MESSAGE_BARRIER, .epoch = epoch}, err));
-    for (size_t i = 0; i < task->chain.count; i++)
-        TRY(snapshot_operator(task->chain.items[i], epoch, task->snapshot, err));
+    for (size_t i = 0; i < task->operators.count; i++)
+        TRY(snapshot_operator(task->operators.items[i], epoch, task->snapshot, err));
     task->answered_epoch = epoch;
     report_answer(task);
     return true;
 }
 
 static bool finish(Task *task, Error *err) {
-    for (size_t i = 0; i < task->chain.count; i++) {
-        TRY(CALL(task->chain.items[i], drain, err));
-        TRY(CALL(task->chain.items[i], finish, err));
+    for (size_t i = 0; i < task->operators.count; i++) {
+        TRY(CALL(task->operators.items[i], drain, err));
+        TRY(CALL(task->operators.items[i], finish, err));
     }
     task->finished = true;
     task->in_transaction = false;
-    if (!task->exchange.consumer) // A sink publishes the last of its output when that commits.
-        operator_request_checkpoint(task->chain.items[0]);
+    // A sink publishes the last of its output when that commits.
+    for (size_t i = 0; i < task->chain_count; i++)
+        if (!task->operators.items[i]->link->exchange->consumer)
+            operator_request_checkpoint(task->operators.items[i]);
     return broadcast(task, (Message){.kind = MESSAGE_END}, err);
 }
 
 static bool poll_source(Task *task, bool *busy, Error *err) {
     SourceProgress progress = {.in_transaction = task->in_transaction};
-    TRY(CALL(task->chain.items[0], poll, &progress, err));
+    TRY(CALL(task->operators.items[0], poll, &progress, err));
     // The end of a transaction may let a barrier in, so look again before sleeping.
     *busy = progress.status != SOURCE_WAITING || task->in_transaction != progress.in_transaction;
     task->in_transaction = progress.in_transaction;
@@ -105,17 +125,18 @@ static bool poll_source(Task *task, bool *busy, Error *err) {
 }
 
 static bool read_inbox(Task *task, bool *busy, Error *err) {
-    Message message;
+    CLEANUP(message_free) Message message = {0};
     *busy = inbox_take(task->inbox, &message);
     if (!*busy)
         return true;
+    Operator *head = task->operators.items[0];
     switch (message.kind) {
-    case MESSAGE_BATCH: {
-        CLEANUP(batch_free) Batch *batch = message.batch;
-        return CALL(task->chain.items[0], push, batch, err);
-    }
+    case MESSAGE_BATCH:
+        return task_push(head, message.batch, message.is_second, err);
+    case MESSAGE_SCHEMA_CHANGE:
     case MESSAGE_WATERMARK:
-        return task_pass_watermark(task, task->chain.items[0], message.time_ms, err);
+    case MESSAGE_IDLE:
+        return task_pass(head, head->link->exchange, message, err);
     case MESSAGE_BARRIER:
         return pass_barrier(task, message.epoch, err);
     case MESSAGE_END:
@@ -125,9 +146,9 @@ static bool read_inbox(Task *task, bool *busy, Error *err) {
 }
 
 static bool wake_operators(Task *task, Error *err) {
-    for (size_t i = 0; i < task->chain.count; i++)
-        if (atomic_exchange(&task->chain.items[i]->link->woken, false))
-            TRY(CALL(task->chain.items[i], wake, err));
+    for (size_t i = 0; i < task->operators.count; i++)
+        if (atomic_exchange(&task->operators.items[i]->link->woken, false))
+            TRY(CALL(task->operators.items[i], wake, err));
     return true;
 }
 
@@ -173,8 +194,8 @@ static bool restore_state(void *context, const OperatorState *state, Error *err)
 
 static void expire_state(uv_timer_t *timer) {
     const Task *task = timer->data;
-    for (size_t i = 0; i < task->chain.count; i++) {
-        const OperatorLink *link = task->chain.items[i]->link;
+    for (size_t i = 0; i < task->operators.count; i++) {
+        const OperatorLink *link = task->operators.items[i]->link;
         for (size_t table = 0; table < link->tables.count; table++)
             keyed_table_expire(link->tables.items[table], clock_epoch_ms());
     }
@@ -182,8 +203,8 @@ static void expire_state(uv_timer_t *timer) {
 
 static bool open_chain(Task *task, Error *err) {
     Store *store = task->control->store;
-    for (size_t i = task->chain.count; i > 0; i--) {
-        Operator *op = task->chain.items[i - 1];
+    for (size_t i = task->operators.count; i > 0; i--) {
+        Operator *op = task->operators.items[i - 1];
         if (store && !store_read_operator(store, op->node->state_id, restore_state, op, err))
             return task_blame(op, err);
         TRY(CALL(op, open, err));
@@ -226,8 +247,8 @@ static void close_chain(Task *task) {
     uv_mutex_lock(&task->closing_lock);
     task->closing = true;
     uv_mutex_unlock(&task->closing_lock);
-    for (size_t i = 0; i < task->chain.count; i++) {
-        Operator *op = task->chain.items[i];
+    for (size_t i = 0; i < task->operators.count; i++) {
+        Operator *op = task->operators.items[i];
         if (op->class->close)
             op->class->close(op);
         for (size_t table = 0; table < op->link->tables.count; table++)
@@ -237,9 +258,9 @@ static void close_chain(Task *task) {
 
 static void interrupt_chain(Task *task) {
     uv_mutex_lock(&task->closing_lock);
-    for (size_t i = 0; !task->closing && i < task->chain.count; i++)
-        if (task->chain.items[i]->class->interrupt)
-            task->chain.items[i]->class->interrupt(task->chain.items[i]);
+    for (size_t i = 0; !task->closing && i < task->operators.count; i++)
+        if (task->operators.items[i]->class->interrupt)
+            task->operators.items[i]->class->interrupt(task->operators.items[i]);
     uv_mutex_unlock(&task->closing_lock);
 }
 
@@ -256,7 +277,7 @@ static void task_main(void *context) {
     task->control->attempt.tasks_closed++;
 }
 
-static Operator *add_operator(Task *task, const Node *node, size_t instance) {
+static Operator *add_operator(Task *task, const Node *node, size_t instance, Exchange *exchange) {
     Operator *op = arena_alloc(task->arena, MAX(node->class->size, sizeof(Operator)));
     *op = (Operator){.class = node->class,
                      .node = node,
@@ -264,13 +285,31 @@ static Operator *add_operator(Task *task, const Node *node, size_t instance) {
                      .instance = instance,
                      .task = task,
                      .link = ARENA_NEW(task->arena, OperatorLink)};
+    op->link->exchange = exchange;
+    op->link->rows_in = operator_metric(op, &rows_in_metric, (Str){0});
+    op->link->rows_out = operator_metric(op, &rows_out_metric, (Str){0});
     uv_timer_init(&task->loop, &op->link->timer);
     op->link->timer.data = op;
+    ARRAY_PUSH(task->arena, &task->operators, op);
     return op;
 }
 
-bool task_new(Control *control, const Node *const *nodes, size_t node_count, size_t instance,
-              Task **out, Error *err) {
+static void add_chains(Task *task, const Chain *chains, size_t chain_count) {
+    task->chain_count = chain_count;
+    for (const Chain *chain = chains; chain < chains + chain_count; chain++)
+        add_operator(task, chain->nodes[0], chain->instance,
+                     arena_copy(task->arena, &chain->exchange, sizeof chain->exchange));
+    for (size_t i = 0; i < chain_count; i++) {
+        OperatorLink *link = task->operators.items[i]->link;
+        for (size_t place = 1; place < chains[i].length; place++) {
+            link->next =
+                add_operator(task, chains[i].nodes[place], chains[i].instance, link->exchange);
+            link = link->next->link;
+        }
+    }
+}
+
+bool task_new(Control *control, const Chain *chains, size_t chain_count, Task **out, Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
     Task *task = ARENA_NEW(arena, Task);
     int status = uv_loop_init(&task->loop);
@@ -284,11 +323,7 @@ bool task_new(Control *control, const Node *const *nodes, size_t node_count, siz
     uv_timer_init(&task->loop, &task->expiry_timer);
     task->expiry_timer.data = task;
     uv_mutex_init(&task->closing_lock);
-    for (size_t i = 0; i < node_count; i++) {
-        ARRAY_PUSH(arena, &task->chain, add_operator(task, nodes[i], instance));
-        if (i > 0)
-            task->chain.items[i - 1]->link->next = task->chain.items[i];
-    }
+    add_chains(task, chains, chain_count);
     *out = task;
     return true;
 }

@@ -1,5 +1,6 @@
-// task.h: a chain of operators, fused on one thread with its own event loop. This header is private
-// to the runtime: operators see only operator.h.
+// task.h: a chain of operators, fused on one thread with its own event loop; or several chains
+// whose sources are companions. This header is private to the runtime: operators see only
+// operator.h.
 #pragma once
 
 #include "runtime/control.h"
@@ -7,7 +8,10 @@
 #include "runtime/operator_tables.h"
 
 struct OperatorLink {
-    Operator *next; // NULL for the last of a chain.
+    Operator *next;     // NULL for the last of a chain.
+    Exchange *exchange; // At the end of its chain.
+    Metric *rows_in;
+    Metric *rows_out;
     uv_timer_t timer;
     atomic_bool woken;
     ARRAY(KeyedTable *) tables;
@@ -17,9 +21,9 @@ struct Task {
     Control *control;
     size_t number; // Tasks open in this order.
     Arena *arena;
-    ARRAY(Operator *) chain;
-    Inbox *inbox; // NULL if the chain starts with a source.
-    Exchange exchange;
+    ARRAY(Operator *) operators; // The head of each chain, and then the rest in order.
+    size_t chain_count;
+    Inbox *inbox; // NULL if the chains start with sources.
 
     uv_thread_t thread;
     uv_loop_t loop;
@@ -36,9 +40,15 @@ struct Task {
     Snapshot *snapshot; // Where it leaves its part of a checkpoint.
 };
 
-// Instance `instance` of each node, in the order in which rows pass them.
-MUST_USE bool task_new(Control *control, const Node *const *nodes, size_t node_count,
-                       size_t instance, Task **out, Error *err);
+typedef struct {
+    const Node **nodes; // In the order in which rows pass them.
+    size_t length;
+    size_t instance;
+    Exchange exchange;
+} Chain;
+
+MUST_USE bool task_new(Control *control, const Chain *chains, size_t chain_count, Task **out,
+                       Error *err);
 void task_start(Task *task);
 void task_wake(void *task);      // From any thread, until task_free.
 void task_interrupt(Task *task); // Once the attempt is cancelled.
@@ -48,5 +58,7 @@ void task_free(Task *task); // When no task of the job is running.
 // Returns false, after putting the operator's name before an error that has none yet.
 bool task_blame(const Operator *culprit, Error *err);
 MUST_USE bool task_fail_cancelled(Error *err);
-// Through `first` and the rest of its chain, and on to the next tasks.
-MUST_USE bool task_pass_watermark(Task *task, Operator *first, int64_t time_ms, Error *err);
+MUST_USE bool task_push(Operator *to, const Batch *batch, bool is_second, Error *err);
+// A message that is no batch or barrier: through `first`, which may be NULL, and the rest of its
+// chain, and on to the next tasks.
+MUST_USE bool task_pass(Operator *first, Exchange *exchange, Message borrowed, Error *err);

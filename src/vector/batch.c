@@ -43,6 +43,7 @@ Batch *batch_derive_rows(const Batch *input, size_t column_count, Selection sele
     arena_keep(batch->arena, input->arena);
     batch->rows = selection.count;
     batch->repeatable = input->repeatable;
+    batch->table = input->table;
     for (size_t i = 0; input->kinds && i < selection.count; i++)
         batch_set_kind(batch, i, batch_kind(input, selection_row(selection, i)));
     return batch;

@@ -3,6 +3,7 @@
 // also pins the buffers that its text points into.
 #pragma once
 
+#include "vector/table_version.h"
 #include "vector/vector.h"
 
 enum { BATCH_ROWS = 2048 }; // What producers aim at. Consumers take any size.
@@ -20,13 +21,14 @@ typedef struct {
     // After a crash, replay from the last durable checkpoint is sure to bring these rows again:
     // they come from a file or a log, through no state. Only then may a sink write them at once.
     bool repeatable;
+    const TableVersion *table; // Only on an edge that carries many. The arena keeps it alive.
 } Batch;
 
 // With no rows yet: the producer fills the vectors and counts `rows` up.
 Batch *batch_new(const Schema *schema, size_t capacity);
 void batch_reserve(Batch *batch, size_t capacity);
 size_t batch_add_row(Batch *batch, RowKind kind); // Makes room if need be, and returns the row.
-// Has the rows, kinds and `repeatable` of `input`, and keeps it alive. The caller sets the columns.
+// Is like `input` in all but its columns, which the caller sets, and keeps it alive.
 Batch *batch_derive(const Batch *input, size_t column_count);
 Batch *batch_derive_rows(const Batch *input, size_t column_count, Selection selection);
 // The selected rows, sharing their text with `input`.

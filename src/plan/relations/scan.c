@@ -73,6 +73,7 @@ static Node *lower_scan(const Lowering *self, const Relation *relation,
     node->detail = explain_columns(self->arena, &relation->schema);
     node->changelog = scan->plan.changelog;
     node->projection = scan->projection;
+    node->sharing_key = scan->plan.sharing_key;
     lowering_keep_state(self, node, relation->meaning, "its position");
     if (upsert_key && node->changelog != CHANGELOG_APPEND)
         return lowering_convert(self, &upsert_class, node, (ChangelogConfig){.key = *upsert_key},

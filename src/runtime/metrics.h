@@ -1,0 +1,49 @@
+// metrics.h: numbers that operators publish. A metric belongs to its job, so it counts on through
+// restarts, and any thread may read or change it until the job is freed.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/hash_map.h"
+#include "runtime/operator.h"
+
+typedef enum {
+    METRIC_COUNTER,
+    METRIC_GAUGE,
+    METRIC_AGE, // Holds a time from clock_epoch_ms, and is shown as the time since.
+} MetricKind;
+
+typedef struct {
+    const char *name; // Flink's, where it has one.
+    MetricKind kind;
+    const char *doc;
+} MetricClass;
+
+typedef struct Metric {
+    const MetricClass *class;
+    const Node *node;
+    size_t instance;
+    Str table; // Empty unless it is about one of several.
+    _Atomic int64_t value;
+    const struct Metric *next;
+} Metric;
+
+// A job's metrics. The list only grows, at its head, so readers need no lock.
+typedef struct {
+    HashMap *by_identity;
+    _Atomic(const Metric *) latest;
+} Metrics;
+
+extern const MetricClass rows_in_metric;
+extern const MetricClass rows_out_metric;
+
+// Finds or adds one. It takes a lock, so keep the result.
+Metric *operator_metric(const Operator *self, const MetricClass *class, Str table);
+
+static inline void metric_add(Metric *metric, int64_t amount) {
+    atomic_fetch_add_explicit(&metric->value, amount, memory_order_relaxed);
+}
+
+static inline void metric_set(Metric *metric, int64_t value) {
+    atomic_store_explicit(&metric->value, value, memory_order_relaxed);
+}
