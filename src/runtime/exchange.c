@@ -48,11 +48,8 @@ bool exchange_send(Exchange *exchange, const Batch *batch, Changelog changelog) 
     return send_to(exchange, exchange->next_instance++ % instances, batch_retain(batch));
 }
 
-bool exchange_broadcast(Exchange *exchange, Message borrowed) {
-    for (size_t i = 0; exchange->consumer && i < exchange->consumer->parallelism; i++) {
-        if (borrowed.change)
-            arena_retain(borrowed.change->arena);
-        TRY(inbox_put(exchange->inboxes[i], exchange->channel, borrowed));
-    }
+bool exchange_broadcast(Exchange *exchange, Message message) {
+    for (size_t i = 0; exchange->consumer && i < exchange->consumer->parallelism; i++)
+        TRY(inbox_put(exchange->inboxes[i], exchange->channel, message));
     return true;
 }

@@ -14,4 +14,4 @@ typedef struct {
 
 // These return false if the job was cancelled.
 MUST_USE bool exchange_send(Exchange *exchange, const Batch *batch, Changelog changelog);
-MUST_USE bool exchange_broadcast(Exchange *exchange, Message borrowed);
+MUST_USE bool exchange_broadcast(Exchange *exchange, Message message);

@@ -35,12 +35,6 @@ struct Inbox {
     Channel channels[];
 };
 
-void message_free(Message *message) {
-    Arena *change_arena = message->change ? message->change->arena : NULL;
-    arena_free(&change_arena);
-    batch_free(&message->batch);
-}
-
 Inbox *inbox_new(size_t channel_count, void (*wake)(void *context), void *context) {
     Inbox *inbox = memory_alloc(sizeof *inbox + channel_count * sizeof(Channel));
     uv_mutex_init(&inbox->lock);
@@ -69,7 +63,7 @@ void inbox_free(Inbox **inbox) {
     for (size_t i = 0; i < (*inbox)->channel_count; i++) {
         while ((*inbox)->channels[i].first) {
             Message message = pop(&(*inbox)->channels[i]);
-            message_free(&message);
+            batch_free(&message.batch);
         }
     }
     uv_cond_destroy(&(*inbox)->has_room);
@@ -105,7 +99,7 @@ bool inbox_put(Inbox *inbox, size_t channel_number, Message message) {
     uv_mutex_unlock(&inbox->lock);
 
     if (!accepted)
-        message_free(&message);
+        batch_free(&message.batch);
     else if (was_empty)
         inbox->wake(inbox->context);
     return accepted;
@@ -174,8 +168,6 @@ static bool take_locked(Inbox *inbox, Message *out) {
         case MESSAGE_BATCH:
             channel->idle = false;
             inbox->idle = false;
-            return true;
-        case MESSAGE_SCHEMA_CHANGE:
             return true;
         case MESSAGE_WATERMARK:
             channel->idle = false;

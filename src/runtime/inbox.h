@@ -7,7 +7,6 @@
 
 typedef enum {
     MESSAGE_BATCH,
-    MESSAGE_SCHEMA_CHANGE,
     MESSAGE_WATERMARK,
     MESSAGE_IDLE,
     MESSAGE_BARRIER,
@@ -16,14 +15,11 @@ typedef enum {
 
 typedef struct {
     MessageKind kind;
-    Batch *batch; // These two are references that travel with the message.
-    const SchemaChange *change;
+    Batch *batch; // A reference that travels with the message.
     bool is_second; // The batch is for `push_second`.
     int64_t time_ms;
     uint64_t epoch;
 } Message;
-
-void message_free(Message *message);
 
 typedef struct Inbox Inbox;
 

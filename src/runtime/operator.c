@@ -29,7 +29,7 @@ bool operator_emit_idle(Operator *self, Error *err) {
 }
 
 bool operator_emit_schema_change(Operator *self, const SchemaChange *borrowed, Error *err) {
-    return emit_message(self, (Message){.kind = MESSAGE_SCHEMA_CHANGE, .change = borrowed}, err);
+    return task_pass_schema_change(self->link->next, borrowed, err);
 }
 
 Operator *operator_companion(const Operator *self, size_t index) {

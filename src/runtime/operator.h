@@ -55,7 +55,8 @@ struct OperatorClass {
     MUST_USE bool (*push)(Operator *self, const Batch *borrowed, Error *err); // Never empty.
     // If it is set, the rows of the second input come here. The watermark is that of both.
     MUST_USE bool (*push_second)(Operator *self, const Batch *borrowed, Error *err);
-    // Follows `drain`. The operator emits what is to follow from it; without one, it passes on.
+    // Follows `drain`. The operator emits what is to follow from it. An edge that carries these
+    // stays within a task.
     MUST_USE bool (*schema_change)(Operator *self, const SchemaChange *borrowed, Error *err);
     // Follows `drain`. The runtime passes the watermark on afterwards.
     MUST_USE bool (*watermark)(Operator *self, int64_t time_ms, Error *err);

@@ -31,17 +31,21 @@ static int64_t delay_watermark(int64_t time_ms, int64_t delay_ms) {
     return time_ms < INT64_MIN + delay_ms ? INT64_MIN : time_ms - delay_ms;
 }
 
-bool task_pass(Operator *first, Exchange *exchange, Message borrowed, Error *err) {
+bool task_pass(Operator *first, Exchange *exchange, Message message, Error *err) {
     for (Operator *op = first; op; op = op->link->next) {
         TRY(CALL(op, drain, err));
-        if (borrowed.kind == MESSAGE_SCHEMA_CHANGE && op->class->schema_change)
-            return CALL(op, schema_change, borrowed.change, err);
-        if (borrowed.kind == MESSAGE_WATERMARK) {
-            TRY(CALL(op, watermark, borrowed.time_ms, err));
-            borrowed.time_ms = delay_watermark(borrowed.time_ms, op->node->watermark_delay_ms);
+        if (message.kind == MESSAGE_WATERMARK) {
+            TRY(CALL(op, watermark, message.time_ms, err));
+            message.time_ms = delay_watermark(message.time_ms, op->node->watermark_delay_ms);
         }
     }
-    return exchange_broadcast(exchange, borrowed) || task_fail_cancelled(err);
+    return exchange_broadcast(exchange, message) || task_fail_cancelled(err);
+}
+
+bool task_pass_schema_change(Operator *to, const SchemaChange *change, Error *err) {
+    ASSERT(to && to->class->schema_change);
+    TRY(CALL(to, drain, err));
+    return CALL(to, schema_change, change, err);
 }
 
 static bool broadcast(Task *task, Message message, Error *err) {
@@ -125,15 +129,16 @@ static bool poll_source(Task *task, bool *busy, Error *err) {
 }
 
 static bool read_inbox(Task *task, bool *busy, Error *err) {
-    CLEANUP(message_free) Message message = {0};
+    Message message;
     *busy = inbox_take(task->inbox, &message);
     if (!*busy)
         return true;
     Operator *head = task->operators.items[0];
     switch (message.kind) {
-    case MESSAGE_BATCH:
-        return task_push(head, message.batch, message.is_second, err);
-    case MESSAGE_SCHEMA_CHANGE:
+    case MESSAGE_BATCH: {
+        CLEANUP(batch_free) Batch *batch = message.batch;
+        return task_push(head, batch, message.is_second, err);
+    }
     case MESSAGE_WATERMARK:
     case MESSAGE_IDLE:
         return task_pass(head, head->link->exchange, message, err);

@@ -59,6 +59,7 @@ void task_free(Task *task); // When no task of the job is running.
 bool task_blame(const Operator *culprit, Error *err);
 MUST_USE bool task_fail_cancelled(Error *err);
 MUST_USE bool task_push(Operator *to, const Batch *batch, bool is_second, Error *err);
-// A message that is no batch or barrier: through `first`, which may be NULL, and the rest of its
+// A message that is no batch: through `first`, which may be NULL, and the rest of its
 // chain, and on to the next tasks.
-MUST_USE bool task_pass(Operator *first, Exchange *exchange, Message borrowed, Error *err);
+MUST_USE bool task_pass(Operator *first, Exchange *exchange, Message message, Error *err);
+MUST_USE bool task_pass_schema_change(Operator *to, const SchemaChange *change, Error *err);
