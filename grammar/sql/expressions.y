@@ -81,9 +81,21 @@ primary(A) ::= CASE(C) whens(W) else(X) END(E). {
 primary(A) ::= CASE(C) expr(S) whens(W) else(X) END(E). {
     A = build_case(p, SPAN(C.span, E.span), S, W, X);
 }
+primary(A) ::= LP(L) expr(X) RP difference_unit(U). { A = build_difference(p, L.span, X, U); }
 primary(A) ::= modified_call(A).
 primary(A) ::= SEMANTICS(K) call(X). { A = build_named_call(p, K, ARGS(X), X->span); }
 primary(A) ::= call(A) WITHIN(X) GROUP(Y). { refuse_words(p, X, Y); }
+
+%type difference_unit {AstExpr *}
+difference_unit(A) ::= TIME_UNIT(X). [LOWEST]      { A = build_unit(p, X); }
+difference_unit(A) ::= TIME_UNIT(X) TO sized_unit. { A = build_unit(p, X); }
+
+// JDBC's escapes, which reporting tools write.
+primary(A) ::= LBRACE ID(K) string(X) RBRACE. { A = build_escaped_literal(p, K, X); }
+primary(A) ::= LBRACE ID(K) call(X) RBRACE.   { A = build_escaped_call(p, K, X); }
+primary(A) ::= LBRACE ID(K) INSERT(F) LP exprs(X) RP(E) RBRACE. {
+    A = build_escaped_call(p, K, build_named_call(p, F, X, E.span));
+}
 
 %type modified_call {AstExpr *}
 modified_call(A) ::= call(A) FILTER LP WHERE expr(X) RP(E). { build_filter(p, A, X, E.span); }
@@ -106,10 +118,7 @@ literal(A) ::= NUMBER(X).            { A = build_number(p, X); }
 literal(A) ::= BYTES(X).             { A = build_bytes(p, X); }
 literal(A) ::= TIME(T) string(X).     { A = build_temporal(p, T, X); }
 literal(A) ::= TEMPORAL(T) string(X). { A = build_temporal(p, T, X); }
-literal(A) ::= TEMPORAL(X) WITH. {
-    refuse(p, X.span, "a literal WITH LOCAL TIME ZONE");
-    A = build_null(p, X.span);
-}
+literal(A) ::= TEMPORAL(T) WITH LOCAL TIME ZONE string(X). { A = build_instant(p, T, X); }
 literal(A) ::= INTERVAL(I) amount(X) units(U). { A = build_interval(p, I.span, X, U); }
 
 %type text {AstExpr *}

@@ -37,6 +37,7 @@ struct ExprBinder {
     // (columns, aggregates, grouping keys) and leaves *out NULL for the rest. May be NULL.
     MUST_USE bool (*resolve)(ExprBinder *binder, const AstExpr *node, const Expr **out, Error *err);
     void *context;
+    int64_t query_time_ms; // In batch mode, what NOW() and its kin give for every row; else 0.
 };
 
 // Building. Calls whose arguments are all constant are folded, unless that fails: the error then

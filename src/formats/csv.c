@@ -46,11 +46,12 @@ static const Option csv_options[] = {
     {.key = "csv.skip-lines",
      FIELD(CsvCodec, skip_lines),
      .fallback = "0",
-     .doc = "Lines to pass over at the top of each file, such as a title."},
+     .doc = "Lines to pass over at the top of each file, such as a title. A table with this "
+            "cannot be written."},
     {.key = "csv.charset",
      FIELD(CsvCodec, base.charset),
      .fallback = "UTF-8",
-     .doc = "The encoding of the files that are read, by its iconv name."},
+     .doc = "The encoding of the files, by its iconv name."},
     {0},
 };
 
@@ -130,6 +131,8 @@ static bool csv_prepare(Codec *codec, Arena *arena, const Settings *options, Err
     TRY(prepare_characters(csv, arena, options, err));
     prepare_quoting(csv);
     codec->plain_decimals = !csv->scientific;
+    if (csv->skip_lines > 0) // The first rows of each file would not be read back.
+        codec->read_only_option = "csv.skip-lines";
 
     bool all_text = true;
     for (size_t i = 0; i < codec->schema.count; i++) {

@@ -123,8 +123,6 @@ static void write_delimiter(const CsvCodec *csv, Buffer *out) {
 
 void csv_write_preamble(const Codec *codec, Buffer *out) {
     const CsvCodec *csv = (const CsvCodec *)codec;
-    if (codec->charset.len)
-        log_notice("option \"csv.charset\" applies to reading; files are written in UTF-8");
     if (csv->header != HEADER_TRUE)
         return;
     for (size_t i = 0; i < codec->schema.count; i++) {

@@ -78,13 +78,13 @@ static bool debezium_read(ChangeReader *reader) {
 static bool debezium_prepare(Codec *codec, Arena *arena, const Settings *options, Error *err) {
     static const Envelope envelope = {members, COUNT_OF(members), metadata, COUNT_OF(metadata),
                                       debezium_read};
+    if (((const DebeziumCodec *)codec)->schema_included)
+        codec->read_only_option = "debezium-json.schema-include";
     return change_prepare(codec, &envelope, arena, options, err);
 }
 
 static bool debezium_encode(const Codec *codec, const Batch *batch, size_t row, Buffer *out,
                             Error *err) {
-    if (((const DebeziumCodec *)codec)->schema_included)
-        return FAIL(err, "option \"debezium-json.schema-include\" is not supported for writing");
     bool terse = ((const JsonCodec *)codec)->omit_nulls;
     if (row_kind_retracts(batch_kind(batch, row)))
         return change_encode(codec, batch, row, "{\"before\":",

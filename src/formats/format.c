@@ -1,6 +1,7 @@
 #include "formats/format.h"
 
 #include "base/suggest.h"
+#include "base/values/encoding.h"
 #include "formats/charset.h"
 #include "formats/csv.h"
 #include "formats/json.h"
@@ -48,4 +49,18 @@ bool codec_new(Arena *arena, const Format *format, Schema schema, const Settings
     TRY(format->prepare(codec, arena, options, err));
     *out = codec;
     return true;
+}
+
+bool codec_check_writable(const Codec *codec, const Settings *options, Error *err) {
+    const char *key = codec->read_only_option;
+    return !key || FAIL_AT(err, settings_find(options, str_from(key))->span,
+                           "option \"%s\" is not supported for writing", key);
+}
+
+bool codec_refuse_character(const Codec *codec, Str text, Error *err) {
+    size_t length = 0;
+    uint32_t code_point = utf8_next(text, &length);
+    error_set(err, (Span){0}, "cannot write \"%.*s\" (U+%04X) in %s", (int)length, text.data,
+              code_point, codec->charset.data);
+    return WITH_HINT(err, "Leave out '%s' to write UTF-8.", codec->format->charset_option);
 }

@@ -28,12 +28,13 @@ typedef struct {
     const Format *format;
     Schema schema;
     Schema metadata; // What a record tells besides its row. These columns follow those of `schema`.
-    Str charset;     // Of the input, by its iconv name. Empty for UTF-8.
+    Str charset;     // Its iconv name, or empty for UTF-8. The connector converts, both ways.
     MarkedBytes marked;
     TimestampStyle timestamps;
     bool plain_decimals;
     bool ignore_errors;
     bool require_fields;
+    const char *read_only_option; // One that is set, and with which rows cannot be written.
 } Codec;
 
 // The top of a file, and what the format makes of it.
@@ -77,3 +78,6 @@ MUST_USE bool format_find(const Setting *name, const Format **out, Error *err);
 // Reads the format's own options, and leaves the others alone.
 MUST_USE bool codec_new(Arena *arena, const Format *format, Schema schema, const Settings *options,
                         const Codec **out, Error *err);
+MUST_USE bool codec_check_writable(const Codec *codec, const Settings *options, Error *err);
+// Fails, naming the first character of `text` as one that the codec's character set lacks.
+MUST_USE bool codec_refuse_character(const Codec *codec, Str text, Error *err);

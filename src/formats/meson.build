@@ -6,6 +6,7 @@ sources += files(
   'csv_header.c',
   'csv_reader.c',
   'csv_writer.c',
+  'date_advice.c',
   'debezium.c',
   'decoder.c',
   'format.c',

@@ -1,6 +1,5 @@
 #include "formats/raw.h"
 
-#include "formats/charset.h"
 #include "formats/scalar_reader.h"
 
 typedef enum { RAW_BIG_ENDIAN, RAW_LITTLE_ENDIAN } Endianness;
@@ -78,21 +77,12 @@ static bool raw_convert(Decoder *decoder, Vector *vector, size_t row, Cell cell)
     return true;
 }
 
-static bool write_transcoded(const Codec *codec, Str text, Buffer *out, Error *err) {
-    CLEANUP(transcoder_free) Transcoder *transcoder = NULL;
-    TRY(transcoder_new("UTF-8", codec->charset.data, &transcoder, err));
-    return transcoder_convert(transcoder, &text, out) ||
-           FAIL(err, "a value has a character that %s lacks", codec->charset.data);
-}
-
 static bool raw_encode(const Codec *codec, const Batch *batch, size_t row, Buffer *out,
                        Error *err) {
     const RawCodec *raw = (const RawCodec *)codec;
     const Vector *vector = &batch->columns[0];
     if (vector_is_null(vector, row))
         return true;
-    if (codec->charset.len)
-        return write_transcoded(codec, VALUES(vector, Str)[row], out, err);
     if (raw->width == 0) {
         buffer_append_str(out, VALUES(vector, Str)[row]);
         return true;

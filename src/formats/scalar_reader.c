@@ -3,6 +3,7 @@
 #include "base/values/digits.h"
 #include "base/values/encoding.h"
 #include "base/values/number.h"
+#include "formats/date_advice.h"
 
 static bool parse_boolean(Str text, bool *out) {
     static const char *const words[] = {"false", "true", "f", "t", "no", "yes", "n", "y", "0", "1"};
@@ -106,6 +107,20 @@ ScalarStatus scalar_parse(Vector *vector, size_t row, Str text, TimestampStyle t
     return parse_other(vector, row, text, timestamps) ? SCALAR_OK : SCALAR_MALFORMED;
 }
 
+static bool advise_on_pattern(Decoder *decoder, Type type, Str text, const char *spelling) {
+    const char *function = type.id == TYPE_DATE        ? "TO_DATE"
+                           : type.id == TYPE_TIMESTAMP ? "TO_TIMESTAMP"
+                                                       : "TO_TIMESTAMP_LTZ";
+    CLEANUP(buffer_free) Buffer patterns = {0};
+    // Only a failure shows its hint, and trying the patterns is slow.
+    bool found = !decoder->codec->ignore_errors &&
+                 date_advice_patterns(&patterns, text, type.id != TYPE_DATE);
+    return decoder_hint(decoder,
+                        "The spelling is %s. For another, declare the column STRING and read it "
+                        "with %s and a pattern%s%s.",
+                        spelling, function, found ? ", here " : "", buffer_c_string(&patterns));
+}
+
 static bool advise_on_timestamp(Decoder *decoder, Type type, Str text) {
     const Codec *codec = decoder->codec;
     bool zoned = type.id == TYPE_TIMESTAMP_LTZ;
@@ -120,10 +135,9 @@ static bool advise_on_timestamp(Decoder *decoder, Type type, Str text) {
     if (zoned != ends_in_z && timestamp_parse(local, iso ? 'T' : ' ', &value))
         return decoder_hint(decoder, "A time that ends in Z is a TIMESTAMP_LTZ, and one that does "
                                      "not is a TIMESTAMP.");
-    return decoder_hint(decoder,
-                        "The spelling is 2024-02-29%c13:05:09%s. For another, declare the column "
-                        "STRING and read it with TO_TIMESTAMP%s(column, 'dd/MM/yyyy HH:mm:ss').",
-                        iso ? 'T' : ' ', zoned ? "Z" : "", zoned ? "_LTZ" : "");
+    Str spelling =
+        str_format(decoder->scratch, "2024-02-29%c13:05:09%s", iso ? 'T' : ' ', zoned ? "Z" : "");
+    return advise_on_pattern(decoder, type, text, spelling.data);
 }
 
 static bool advise(Decoder *decoder, Type type, Str text) {
@@ -133,8 +147,7 @@ static bool advise(Decoder *decoder, Type type, Str text) {
     if (type_is_timestamp(type))
         return advise_on_timestamp(decoder, type, text);
     if (type.id == TYPE_DATE)
-        return decoder_hint(decoder, "The spelling is 2024-02-29. For another, declare the column "
-                                     "STRING and read it with TO_DATE(column, 'dd/MM/yyyy').");
+        return advise_on_pattern(decoder, type, text, "2024-02-29");
     if (type.id == TYPE_TIME)
         return decoder_hint(decoder, "The spelling is 13:05:09. For another, declare the column "
                                      "STRING and read it with TO_TIMESTAMP and a pattern.");

@@ -70,6 +70,7 @@ AstExpr *build_text(Parser *p, AstName string);
 void build_continued_text(Parser *p, AstExpr *text, Token more);
 AstExpr *build_bytes(Parser *p, Token token);
 AstExpr *build_temporal(Parser *p, Token keyword, AstName string);
+AstExpr *build_instant(Parser *p, Token keyword, AstName string); // WITH LOCAL TIME ZONE
 AstExpr *build_interval(Parser *p, Span keyword, AstExpr *amount, AstExprs units);
 AstExpr *build_symbol(Parser *p, Span span, const char *word);
 AstExpr *build_keyword(Parser *p, Token token);
@@ -93,6 +94,9 @@ AstExpr *build_sign(Parser *p, Token sign, AstExpr *operand);
 AstExpr *build_chain(Parser *p, const char *name, AstExpr *left, AstExpr *right);
 AstExpr *build_test(Parser *p, bool negated, const char *name, AstExprs args, Span last);
 AstExpr *build_overlaps(Parser *p, AstExpr *left, AstExpr *right);
+AstExpr *build_difference(Parser *p, Span first, AstExpr *minus, AstExpr *unit); // (a - b) DAY
+AstExpr *build_escaped_literal(Parser *p, Token kind, AstName string);           // {d '2024-02-29'}
+AstExpr *build_escaped_call(Parser *p, Token kind, AstExpr *call);               // {fn UCASE(x)}
 AstExpr *build_case(Parser *p, Span span, AstExpr *subject, Whens whens, AstExpr *otherwise);
 AstExpr *build_cast(Parser *p, Token keyword, AstExpr *operand, Type type, Span last);
 AstExpr *build_trim(Parser *p, Token keyword, AstExpr *side, AstExpr *characters, AstExpr *text,

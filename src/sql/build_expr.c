@@ -160,6 +160,16 @@ AstExpr *build_overlaps(Parser *p, AstExpr *left, AstExpr *right) {
     return build_call(p, (Span){left->span.start, right->span.end}, "OVERLAPS", args);
 }
 
+AstExpr *build_difference(Parser *p, Span first, AstExpr *minus, AstExpr *unit) {
+    if (!is_call(minus, "-") || minus->args.count != 2) {
+        Error *err = parse_fail(p, unit->span, "a unit of time may follow only (end - start)");
+        error_hint(err, "If it is a name, put AS before it.");
+        return minus;
+    }
+    return build_call(p, build_span_from(p, first), "MINUS_DATE",
+                      build_prepend(p, unit, minus->args));
+}
+
 static AstExpr *case_test(Parser *p, AstExpr *subject, AstExprs tests) {
     Span span = {tests.items[0]->span.start, tests.items[tests.count - 1]->span.end};
     if (subject)

@@ -61,6 +61,12 @@ AstExpr *build_temporal(Parser *p, Token keyword, AstName string) {
     return node;
 }
 
+AstExpr *build_instant(Parser *p, Token keyword, AstName string) {
+    AstExpr *node = build_temporal(p, keyword, string);
+    node->type = build_zoned_type(p, keyword, (TypeSizes){0}, true);
+    return node;
+}
+
 static bool is_whole_number(const AstExpr *node) {
     return node->kind == AST_NUMBER && !strpbrk(node->text.data, ".eE");
 }

@@ -29,6 +29,7 @@ sources += custom_target(
 sources += files(
   'ast.c',
   'build.c',
+  'build_escape.c',
   'build_expr.c',
   'build_from.c',
   'build_literal.c',

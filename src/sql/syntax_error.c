@@ -206,6 +206,8 @@ static void hint_repair(Probe *here, Probe *before, const Parse *stuck, Error *e
         return;
     if (is_text_like(token) && fits(here, TK_STRING) && !fits(here, TK_CASE))
         error_hint(err, "Write it in single quotes.");
+    else if (token.kind == TK_LBRACE && str_ends_with(previous.text, STR("$")))
+        error_hint(err, "A variable is replaced only in the quoted value of an option or setting.");
     else if (str_is_nocase(token.text, "UNSIGNED"))
         error_hint(err, "There are no unsigned types. Use the next wider one, or DECIMAL(20, 0).");
     else if (token.starts_line && fits_pair(here, TK_COMMA, token.kind))

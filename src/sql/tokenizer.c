@@ -36,6 +36,8 @@ static const struct {
     {"]", TK_RB},
     {"%", TK_PERCENT},
     {":", TK_COLON},
+    {"{", TK_LBRACE},
+    {"}", TK_RBRACE},
     {"?", TK_QUESTION, true},
     {"{", TK_LBRACE, true},
     {"}", TK_RBRACE, true},

@@ -60,6 +60,16 @@ def scenario_a_csv_error_names_the_place_and_an_option_that_reads_the_file(w: Wo
         assert all(part in done.err for part in said), done
 
 
+def scenario_the_pattern_that_a_hint_names_reads_the_value(w: World) -> None:
+    day, moment = "2024-01-31", "2024-01-31 13:05:00.000"
+    for text, wanted in [("1/31/2024", day), ("31.01.24", day), ("Jan 31, 2024", day), ("20240131", day),
+                         ("2024-01-31T13:05:00", moment), ("1/31/2024 1:05 PM", moment)]:
+        kind = "DATE" if wanted == day else "TIMESTAMP"
+        said = read(w, f'"{text}"\n', columns=f"x {kind}", status=1).err
+        pattern = said.partition(f"TO_{kind} and a pattern, here ")[2].strip().removesuffix(".")
+        assert rows(w.sql(table("in", "x STRING") + f"SELECT TO_{kind}(x, {pattern}) FROM t").out) == [[wanted]]
+
+
 def scenario_csv_header_and_delimiter_options(w: World) -> None:
     names = {"columns": "a STRING, b STRING"}
     assert rows(read(w, "a,b\n1,2\n", options={"csv.header": "false"}, **names).out) == [["a", "b"], ["1", "2"]]
@@ -164,6 +174,44 @@ def scenario_a_watched_folder_gives_each_file_once(w: World) -> None:
         w.wait("the new file is not read", lambda job=job, n=n: f"+I,{n}\n" in job.stdout())
         seen += rows(job.terminate(signal.SIGTERM).out)
     assert seen == [["1"], ["2"], ["3"]]
+
+
+def scenario_a_watched_path_is_forgotten_only_once_it_has_long_been_gone(w: World) -> None:
+    for after, wanted in [("1 h", "1234"), ("1 ms", "12345")]:
+        folder = after.replace(" ", "")
+        options = {"source.monitor-interval": "10 ms", "source.forget-removed-files-after": after}
+        w.write("job.sql", table(folder, "n INT", options=options) + "SELECT * FROM t")
+        first = w.write(f"{folder}/a", "1\n")
+        job = w.spawn("run", "--output", "csv", "job.sql")
+
+        def arrive(name, n, folder=folder):
+            w.write(".new", f"{n}\n").rename(w.folder / folder / name)
+
+        def await_row(n, job=job):
+            w.wait(f"{n} is not read", lambda: f"+I,{n}\n" in job.stdout())
+
+        await_row(1)
+        first.unlink()
+        for n in (2, 3, 4):  # Each takes a listing of its own.
+            arrive(str(n), n)
+            await_row(n)
+        arrive("a", 5)
+        arrive("z", 6)
+        await_row(6)
+        assert rows(job.terminate(signal.SIGTERM).out) == [[n] for n in wanted + "6"]
+
+
+def scenario_a_lookup_file_is_read_again_after_its_ttl(w: World) -> None:
+    w.write("names", "1,old\n")
+    w.write("job.sql", table("names", "id INT, name STRING", options={"lookup.join.cache.ttl": "20 ms"}) + """
+        CREATE TABLE ids (id INT, pt AS PROCTIME())
+        WITH ('connector' = 'datagen', 'rows-per-second' = '1', 'fields.id.min' = '1', 'fields.id.max' = '1');
+        SELECT name FROM ids JOIN t FOR SYSTEM_TIME AS OF ids.pt ON t.id = ids.id""")
+    job = w.spawn("run", "--output", "csv", "job.sql")
+    w.wait("no first row", lambda: "+I,old\n" in job.stdout())
+    w.write(".new", "1,new\n").rename(w.folder / "names")
+    w.wait("the file is not read again", lambda: "+I,new\n" in job.stdout())
+    job.terminate(signal.SIGTERM)
 
 
 def scenario_a_job_resumes_once_a_bad_row_is_mended(w: World) -> None:

@@ -137,12 +137,19 @@ def scenario_partitions_are_marked_by_the_clock_and_read_back(w: World) -> None:
     assert w.sql(target + "SELECT * FROM o").out.endswith("\n+I,1,2024-01-02 03:04:00.000,../x\n")
 
 
+def scenario_a_partition_column_may_start_with_an_underscore(w: World) -> None:
+    w.write("out/_temporary/a", "9\n")
+    target = sink("n INT, _p INT", tail="PARTITIONED BY (_p)")
+    assert w.sql(target + "INSERT INTO o VALUES (1, 2); SELECT * FROM o").out == "op,n,_p\n+I,1,2\n"
+
+
 def scenario_options_of_the_writers(w: World) -> None:
     for options, columns, value, wanted in [
         ({"csv.write-bigdecimal-in-scientific-notation": "false"}, "n DECIMAL(8, 2)", "1000", b"1000.00\n"),
         ({"format": "json", "json.map-null-key.mode": "DROP"}, "m MAP<STRING, INT>",
          "MAP[CAST(NULL AS STRING), 1, 'k', 2]", b'{"m":{"k":2}}\n'),
         ({"format": "raw", "raw.charset": "ISO-8859-1"}, "s STRING", "'é'", b"\xe9\n"),
+        ({"csv.charset": "WINDOWS-1252", "csv.header": "true"}, "`é` STRING", "'€'", b"\xe9\n\x80\n"),
         ({"format": "raw"}, "n SMALLINT", "CAST(-2 AS SMALLINT)", b"\xff\xfe\n"),
     ]:
         w.sql(sink(columns, options) + f"INSERT INTO o SELECT {value}")
@@ -151,7 +158,28 @@ def scenario_options_of_the_writers(w: World) -> None:
         path.unlink()
 
 
+def scenario_each_file_in_another_encoding_reads_back(w: World) -> None:
+    target = sink("s STRING", {"csv.charset": "UTF-16", "sink.rolling-policy.file-size": "1 kb"})
+    w.sql(numbers(500) + target + "INSERT INTO o SELECT '日' || CAST(n AS STRING) FROM t")
+    wanted = [f"日{n}" for n in range(1, 501)]
+    assert len(shown(w)) > 2
+    assert sorted(line for path in shown(w) for line in path.read_text("utf-16").splitlines()) == sorted(wanted)
+    assert w.sql(target + "SELECT * FROM o").out.splitlines()[1:] == [f"+I,{text}" for text in wanted]
+
+
+def scenario_shuffling_by_partition_gives_each_partition_one_file(w: World) -> None:
+    target = sink("n INT, p INT", {"sink.shuffle-by-partition.enable": "true"}, "PARTITIONED BY (p)")
+    w.sql("SET 'parallelism.default' = '4'; SET 'execution.runtime-mode' = 'batch';" + numbers(1000) + target +
+          "INSERT INTO o SELECT n, MOD(n, 2) FROM t GROUP BY n")
+    assert [path.parent.name for path in shown(w)] == ["p=0", "p=1"] and len(lines(w)) == 1000
+
+
 def scenario_what_cannot_be_written_is_refused_by_name(w: World) -> None:
+    target = sink(options={"format": "debezium-json", "debezium-json.schema-include": "true"})
+    assert "not supported for writing" in w.sql(target + "EXPLAIN INSERT INTO o VALUES (1)", status=2).err
+    assert "csv.skip-lines" in w.sql(sink(options={"csv.skip-lines": 1}) + "INSERT INTO o VALUES (1)", status=2).err
+    done = w.sql(sink("s STRING", {"csv.charset": "ISO-8859-1"}) + "INSERT INTO o VALUES ('a€')", status=1)
+    assert 'cannot write "€" (U+20AC) in ISO-8859-1' in done.err and not shown(w)
     for key, value in [("auto-compaction", "true"), ("sink.partition-commit.policy.class", "a.B"),
                        ("partition.time-extractor.kind", "custom")]:
         assert key in w.sql(sink(options={key: value}) + "INSERT INTO o VALUES (1)", status=2).err
@@ -176,6 +204,14 @@ def scenario_datagen_follows_its_options_and_print_shows_them(w: World) -> None:
     quiet = table("p", "b BYTES, ts TIMESTAMP(3)", {"connector": "print", "standard-error": "true"})
     done = w.sql(quiet + "INSERT INTO p SELECT x'68ff', TIMESTAMP '2026-01-01 10:00:00.9'")
     assert done.out == "" and "+I[[104, -1], 2026-01-01T10:00:00.900]\n" in done.err
+
+
+def scenario_datagen_varies_lengths_and_reaches_into_the_past(w: World) -> None:
+    source = table("t", "s STRING, ts TIMESTAMP_LTZ(3)", {
+        "connector": "datagen", "number-of-rows": 2000, "fields.s.length": 4, "fields.s.var-len": "true",
+        "fields.ts.max-past": "3 h"})
+    done = w.sql(source + "SELECT DISTINCT CHAR_LENGTH(s), TIMESTAMPDIFF(HOUR, ts + INTERVAL '1' MINUTE, NOW()) FROM t")
+    assert sorted(done.out.splitlines()[1:]) == [f"+I,{length},{age}" for length in (1, 2, 3, 4) for age in (0, 1, 2)]
 
 
 def scenario_two_inserts_share_a_folder(w: World) -> None:

@@ -43,7 +43,8 @@ def scenario_what_is_not_built_is_refused_before_the_job_starts(w):
         "REGEXP('a', '(?<=a{1,3})b')": 'unsupported regular expression "(?<=a{1,3})b"',
         "JSON_VALUE('[]', '$.sum()')": "the only function is length()",
         "JSON_QUERY('[]', '$[?(@.a in [1])]')": "a filter may compare only with",
-        "PARSE_JSON('1')": "the type VARIANT",
+        "${limit}": "A variable is replaced only in",
+        "(1 + 2) day": "put AS before it",
         "DATE_FORMAT(NOW(), '%Y-%m-%i')": "unknown letter i",
     }, status=2)
 

@@ -22,6 +22,11 @@ static const Option filesystem_options[] = {
      DURATION_FIELD(FileTable, monitor_interval_ms),
      .min = 1,
      .doc = "Look for new files this often, for ever. Each path is read once."},
+    {.key = "source.forget-removed-files-after",
+     DURATION_FIELD(FileTable, forget_after_ms),
+     .fallback = "1 d",
+     .doc = "A watched path that has been gone this long is forgotten, and a new file there is "
+            "read. 0 is never, as in Flink."},
     {.key = "source.path.regex-pattern",
      FIELD(FileTable, path_pattern),
      .doc = "Read only the files whose whole absolute path matches."},
@@ -247,6 +252,7 @@ static bool plan_partition_commit(const TableUse *use, FileTable *table, Error *
 static bool filesystem_plan_sink(const TableUse *use, SinkPlan *out, Error *err) {
     FileTable *table;
     TRY(plan_table(use, &table, err));
+    TRY(codec_check_writable(table->codec, &use->options, err));
     TRY(plan_partition_commit(use, table, err));
     if (table->auto_compaction)
         return FAIL_AT(err, span_of(use, "auto-compaction"),

@@ -22,6 +22,7 @@ typedef struct {
     const Codec *codec;
 
     int64_t monitor_interval_ms; // 0 reads what is there, and ends.
+    int64_t forget_after_ms;     // 0 is never.
     Str path_pattern;
     const Regex *path_regex;
     int64_t reload_interval_ms;

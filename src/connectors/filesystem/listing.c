@@ -36,6 +36,17 @@ static bool add_file(Arena *arena, const FileTable *table, const char *name, Str
     return true;
 }
 
+// The folders of a partition column such as _day are not.
+static bool is_hidden(const FileTable *table, Str name) {
+    Str key;
+    Str value;
+    size_t column;
+    if (str_cut(name, STR("="), &key, &value) && schema_find(&table->schema, key, &column) &&
+        column_list_find(&table->partition_keys, column, NULL))
+        return false;
+    return name.data[0] == '.' || name.data[0] == '_';
+}
+
 static bool refuse_path(const char *path, int cause, Error *err) {
     error_set(err, (Span){0}, "cannot read \"%s\": %s", path, strerror(cause));
     if (cause == ENOENT && strpbrk(path, "*?"))
@@ -54,7 +65,7 @@ bool listing_find(Arena *arena, const FileTable *table, StrList *out, Error *err
     for (FTSENT *entry; (entry = fts_read(walk));) {
         bool is_root = entry->fts_level == FTS_ROOTLEVEL;
         int kind = entry->fts_info;
-        if (!is_root && (entry->fts_name[0] == '.' || entry->fts_name[0] == '_'))
+        if (!is_root && is_hidden(table, str_from(entry->fts_name)))
             fts_set(walk, entry, FTS_SKIP);
         else if (kind == FTS_F)
             TRY(add_file(arena, table, entry->fts_path, out, err));

@@ -15,13 +15,15 @@
 #include "connectors/filesystem/listing.h"
 #include "connectors/filesystem/part_file.h"
 #include "connectors/filesystem/partition.h"
+#include "formats/charset.h"
 #include "runtime/state_version.h"
 
 enum { STATE_VERSION = 1, BUFFERED_BYTES = 256 * 1024 };
 
 // A folder that is being written, or that awaits its success file. The map's key is its path.
 typedef struct {
-    PartFile open; // `path` is NULL if there is none.
+    PartFile open;          // `path` is NULL if there is none.
+    Transcoder *transcoder; // Of the open file, which may start with a byte order mark.
     Buffer unwritten;
     int64_t opened_ms;
     int64_t written_ms;
@@ -47,6 +49,7 @@ typedef struct {
     char run[48];
     uint64_t file_number;
     Buffer key;
+    Buffer record; // In UTF-8, on its way into another character set.
 } FileSink;
 
 static const FileTable *table_of(const FileSink *sink) {
@@ -154,21 +157,38 @@ static bool finish_file(FileSink *sink, Partition *partition, Error *err) {
     TRY(flush(sink, partition, err));
     buffer_append(&sink->finished, &partition->open, sizeof partition->open);
     partition->open = (PartFile){0};
+    transcoder_free(&partition->transcoder);
     return true;
 }
 
-static void start_file(FileSink *sink, Partition *partition, int64_t now_ms) {
+static bool start_file(FileSink *sink, Partition *partition, int64_t now_ms, Error *err) {
     const FileTable *table = table_of(sink);
     char name[sizeof sink->run + 24];
     snprintf(name, sizeof name, "%s%" PRIu64, sink->run, sink->file_number++);
     partition->open = part_file_new(buffer_str(&sink->key), name, sink->owner);
     partition->opened_ms = now_ms;
-    if (table->codec->format->write_preamble)
-        table->codec->format->write_preamble(table->codec, &partition->unwritten);
     if (!sink->timer_set) {
         sink->timer_set = true;
         operator_wake_after(&sink->base, table->check_interval_ms);
     }
+    Str charset = table->codec->charset;
+    return charset.len == 0 || transcoder_new("UTF-8", charset.data, &partition->transcoder, err);
+}
+
+static bool write_row(FileSink *sink, Partition *partition, const Batch *batch, size_t row,
+                      Error *err) {
+    const Codec *codec = table_of(sink)->codec;
+    Buffer *out = partition->transcoder ? &sink->record : &partition->unwritten;
+    if (partition->open.length + partition->unwritten.len == 0 && codec->format->write_preamble)
+        codec->format->write_preamble(codec, out);
+    TRY(codec->format->encode(codec, batch, row, out, err));
+    buffer_append_char(out, '\n');
+    if (!partition->transcoder)
+        return true;
+    Str rest = buffer_str(out);
+    out->len = 0;
+    return transcoder_convert(partition->transcoder, &rest, &partition->unwritten) ||
+           codec_refuse_character(codec, rest, err);
 }
 
 // Leaves its path in `key`.
@@ -224,9 +244,8 @@ static bool sink_push(Operator *self, const Batch *borrowed, Error *err) {
         Buffer *out = &partition->unwritten;
         size_t before = out->len;
         if (!partition->open.path)
-            start_file(sink, partition, now_ms);
-        TRY(table->codec->format->encode(table->codec, stored, row, out, err));
-        buffer_append_char(out, '\n');
+            TRY(start_file(sink, partition, now_ms, err));
+        TRY(write_row(sink, partition, stored, row, err));
         sink->unwritten_bytes += out->len - before;
         partition->written_ms = now_ms;
         if (partition->open.length + out->len >= (uint64_t)table->file_size)
@@ -367,6 +386,7 @@ static void sink_close(Operator *self) {
     for (MapEntry *entry; (entry = next_partition(sink, &cursor));) {
         Partition *partition = entry->value;
         release_file(sink, &partition->open);
+        transcoder_free(&partition->transcoder);
         buffer_free(&partition->unwritten);
     }
     size_t count;
@@ -376,6 +396,7 @@ static void sink_close(Operator *self) {
     hash_map_free(&sink->partitions);
     buffer_free(&sink->finished);
     buffer_free(&sink->key);
+    buffer_free(&sink->record);
     arena_free(&sink->arena);
 }
 

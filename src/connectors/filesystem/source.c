@@ -7,7 +7,7 @@
 #include "runtime/state_version.h"
 #include "runtime/work_queue.h"
 
-enum { STATE_VERSION = 1, PIECES_IN_FLIGHT = 4 };
+enum { STATE_VERSION = 1, PIECES_IN_FLIGHT = 4, MARK_LISTED = 1 };
 
 typedef struct {
     Operator base;
@@ -20,15 +20,15 @@ typedef struct {
     size_t listed; // How many of those have been opened or passed over.
     int64_t next_listing_ms;
 
-    HashMap *finished; // Paths.
+    HashMap *finished; // Paths. The stamp is when one was found to be gone, or 0.
     Buffer current;    // The path of the file that is partly emitted, if one is.
     FilePlace place;
 } FileSource;
 
-static void mark_finished(FileSource *source, Str path) {
+static MapEntry *mark_finished(FileSource *source, Str path) {
     if (!source->finished)
         source->finished = hash_map_new();
-    hash_map_obtain(source->finished, path, hash_bytes(path), 0, NULL);
+    return hash_map_obtain(source->finished, path, hash_bytes(path), 0, NULL);
 }
 
 static bool is_finished(const FileSource *source, Str path) {
@@ -47,8 +47,10 @@ static bool source_restore(Operator *self, ByteReader *state, Error *err) {
     TRY(byte_reader_varint(state, &place->tail_length, err));
     TRY(byte_reader_varint(state, &place->tail_hash, err));
     while (byte_reader_left(state) > 0) {
+        uint64_t gone_ms;
         TRY(byte_reader_sized(state, &path, err));
-        mark_finished(source, path);
+        TRY(byte_reader_varint(state, &gone_ms, err));
+        mark_finished(source, path)->stamp = (int64_t)gone_ms;
     }
     return true;
 }
@@ -63,8 +65,10 @@ static bool source_snapshot(Operator *self, uint64_t epoch, Buffer *out, Error *
     buffer_append_varint(out, source->place.tail_length);
     buffer_append_varint(out, source->place.tail_hash);
     size_t cursor = 0;
-    for (MapEntry *entry; source->finished && (entry = hash_map_next(source->finished, &cursor));)
+    for (MapEntry *entry; source->finished && (entry = hash_map_next(source->finished, &cursor));) {
         buffer_append_sized(out, map_entry_key(entry));
+        buffer_append_varint(out, (uint64_t)entry->stamp);
+    }
     return true;
 }
 
@@ -77,13 +81,40 @@ static void discard_piece(void *item) {
     piece_free(&piece);
 }
 
+// Not at once: a file that is moved away and back, or a disk that is mounted late, would repeat
+// rows.
+static void forget_removed_files(FileSource *source) {
+    for (size_t i = 0; i < source->listing.count; i++) {
+        Str path = source->listing.items[i];
+        MapEntry *entry = hash_map_find(source->finished, path, hash_bytes(path));
+        if (entry)
+            entry->marks = MARK_LISTED;
+    }
+    int64_t now_ms = clock_epoch_ms();
+    ARRAY(MapEntry *) forgotten = {0};
+    size_t cursor = 0;
+    for (MapEntry *entry; (entry = hash_map_next(source->finished, &cursor)); entry->marks = 0) {
+        if (entry->marks == MARK_LISTED)
+            entry->stamp = 0;
+        else if (entry->stamp == 0)
+            entry->stamp = now_ms;
+        else if (now_ms - entry->stamp >= source->table->forget_after_ms)
+            ARRAY_PUSH(source->listing_arena, &forgotten, entry);
+    }
+    for (size_t i = 0; i < forgotten.count; i++)
+        hash_map_remove(source->finished, forgotten.items[i]);
+}
+
 static bool list_files(FileSource *source, Error *err) {
     arena_free(&source->listing_arena);
     source->listing_arena = arena_new();
     source->listing = (StrList){0};
     source->listed = 0;
     source->next_listing_ms = clock_after_ms(source->table->monitor_interval_ms);
-    return listing_find(source->listing_arena, source->table, &source->listing, err);
+    TRY(listing_find(source->listing_arena, source->table, &source->listing, err));
+    if (source->finished && source->table->forget_after_ms > 0)
+        forget_removed_files(source);
+    return true;
 }
 
 static bool source_open(Operator *self, Error *err) {

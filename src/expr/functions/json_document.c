@@ -279,7 +279,7 @@ static int compare_members(const void *left, const void *right, void *text) {
     return order ? order : ((const Member *)left)->name < ((const Member *)right)->name ? -1 : 1;
 }
 
-void json_object_write(Buffer *out, JsonObject *object) {
+size_t json_object_write(Buffer *out, JsonObject *object) {
     Buffer *text = &object->text;
     Member *members = (Member *)object->members.data;
     size_t count = object->members.len / sizeof(Member);
@@ -288,6 +288,7 @@ void json_object_write(Buffer *out, JsonObject *object) {
     if (count > 1)
         qsort_r(members, count, sizeof(Member), compare_members, text);
     buffer_append_char(out, '{');
+    size_t written = 0;
     for (size_t at = 0; at < count; at++) {
         Str name = member_name(text, &members[at]);
         bool is_last = at + 1 == count;
@@ -297,8 +298,10 @@ void json_object_write(Buffer *out, JsonObject *object) {
         buffer_append_char(out, ':');
         buffer_append_str(out, str_slice(buffer_str(text), members[at].value, members[at].end));
         buffer_append_text(out, is_last ? "" : ",");
+        written++;
     }
     buffer_append_char(out, '}');
+    return written;
 }
 
 void json_object_free(JsonObject *object) {

@@ -52,6 +52,6 @@ typedef struct {
     Buffer members;
 } JsonObject;
 
-Buffer *json_object_add(JsonObject *object, Str name); // The caller appends the value to this.
-void json_object_write(Buffer *out, JsonObject *object);
+Buffer *json_object_add(JsonObject *object, Str name);     // The caller appends the value to this.
+size_t json_object_write(Buffer *out, JsonObject *object); // Returns how many names differed.
 void json_object_free(JsonObject *object);

@@ -203,12 +203,6 @@ static bool json_unquote(Call *call, Str text, Str *out) {
     return text_result_take(call, out);
 }
 
-static bool refuse_variant(Binding *binding, Error *err) {
-    error_set(err, (Span){0}, "%s is not supported, since the type VARIANT is not",
-              binding->function->name);
-    return WITH_HINT(err, "Keep the JSON as a STRING, and read it with JSON_VALUE or JSON_QUERY.");
-}
-
 #define FAMILY json_query_functions
 #define FAMILY_TITLE "Reading JSON"
 #define FAMILY_LIST "catalog/functions/json_query.def"

@@ -23,6 +23,7 @@ sources += files(
   'json_path_find.c',
   'json_query.c',
   'like.c',
+  'object.c',
   'printf.c',
   'regexp.c',
   'string.c',
@@ -34,4 +35,5 @@ sources += files(
   'time_text.c',
   'time_unit.c',
   'url.c',
+  'variant.c',
 )

@@ -222,6 +222,23 @@ static bool time_difference(Call *call, Str symbol, int64_t from, int64_t to, in
     return timestamp_difference(call, symbol, timestamp_of_time(from), timestamp_of_time(to), out);
 }
 
+// (end - start) DAY. The unit only chooses between the two kinds of interval.
+
+static bool bind_interval_between(Binding *binding, Error *err) {
+    TRY(time_unit_bind(binding, 0, UNIT_SECOND, UNIT_YEAR, err));
+    const TimeUnit *unit = binding->prepared;
+    binding_set_type(binding, type_of(unit->months ? TYPE_INTERVAL_MONTHS : TYPE_INTERVAL_MILLIS));
+    return true;
+}
+
+static bool interval_between(Call *call, Str symbol, Timestamp end, Timestamp start, Slot out) {
+    const TimeUnit *unit = call->prepared;
+    vector_set_integer(out.vector, out.row,
+                       unit->months ? months_between(start, end)
+                                    : timestamp_millis(end) - timestamp_millis(start));
+    return true;
+}
+
 // OVERLAPS
 
 static bool choose(Binding *binding, const Expr *condition, const Expr *then, const Expr *otherwise,
