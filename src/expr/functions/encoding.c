@@ -58,7 +58,8 @@ static bool from_hex(Call *call, Str text, Str *out) {
     size_t odd = text.len % 2;
     if (odd) // Flink documents that a first digit without a partner is read as a zero byte.
         buffer_append_char(&call->buffer, 0);
-    if (!hex_decode(&call->buffer, str_slice(text, odd, text.len)))
+    if ((odd && !isxdigit((unsigned char)text.data[0])) ||
+        !hex_decode(&call->buffer, str_slice(text, odd, text.len)))
         return call_null(call);
     return text_result_take(call, out);
 }
