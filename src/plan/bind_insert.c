@@ -1,5 +1,6 @@
 // INSERT: fits a query's columns to those of its sink.
 #include "plan/binder.h"
+#include "plan/keys.h"
 
 static bool refuse_stored_metadata(const PlannedTable *planned, Error *err) {
     const TableColumns *columns = &planned->table->columns;
@@ -121,6 +122,27 @@ static bool fit_query(const Binder *binder, const Relation *query, const ColumnL
     return true;
 }
 
+// Before Flink 1.11 a jdbc table declared no key, and was upserted by that of the query.
+static bool borrow_key(const Binder *binder, const CatalogTable *table, const AstHints *hints,
+                       Output *output, Error *err) {
+    Arena *arena = binder->arena;
+    const Setting *type = settings_find(&table->options, STR("connector.type"));
+    if (!type || !str_is(type->value, "jdbc") || table->primary_key.count > 0)
+        return true;
+    ColumnList key = relation_identity(arena, output->relation);
+    if (!relation_has_key(arena, output->relation, &key))
+        return true;
+    CatalogTable *keyed = arena_copy(arena, table, sizeof *table);
+    for (size_t column = 0; column < output->schema.count; column++)
+        if (column_list_find(&key, column, NULL))
+            ARRAY_PUSH(arena, &keyed->primary_key, (AstName){output->schema.items[column].name});
+    PlannedTable planned;
+    TRY(plan_table(binder, keyed, hints, ROLE_SINK, output->span, &planned, err));
+    output->plan = planned.sink;
+    output->primary_key = planned.use.primary_key;
+    return true;
+}
+
 bool bind_insert(const Binder *binder, const AstInsert *insert, Output *out, Error *err) {
     Span span = insert->table.items[insert->table.count - 1].span;
     const CatalogTable *table;
@@ -146,5 +168,6 @@ bool bind_insert(const Binder *binder, const AstInsert *insert, Output *out, Err
     inner.wants_watermarks = planned.sink.uses_watermarks;
     const Relation *query;
     TRY(bind_query(&inner, insert->query, &query, err));
-    return fit_query(binder, query, &targets, fixed, out, err);
+    TRY(fit_query(binder, query, &targets, fixed, out, err));
+    return borrow_key(binder, table, &insert->hints, out, err);
 }

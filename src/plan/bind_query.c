@@ -8,9 +8,11 @@ enum { MAX_QUERY_DEPTH = 200, MAX_QUERIES = 10000 };
 
 ExprBinder binder_for_exprs(const Binder *binder, const Scope *scope, const char *clause) {
     static const Scope no_columns;
-    return scope_binder(binder->arena, binder->planner->config->time_zone,
-                        catalog_current(binder->planner->catalog).database,
-                        scope ? scope : &no_columns, clause);
+    ExprBinder exprs = scope_binder(binder->arena, binder->planner->config->time_zone,
+                                    catalog_current(binder->planner->catalog).database,
+                                    scope ? scope : &no_columns, clause);
+    exprs.query_time_ms = binder->query_time_ms;
+    return exprs;
 }
 
 bool bind_condition(ExprBinder *binder, const AstExpr *node, const char *clause, const Expr **out,

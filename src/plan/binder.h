@@ -25,6 +25,7 @@ typedef struct {
     bool wants_watermarks;
     size_t depth;
     size_t *queries_bound; // In the whole statement.
+    int64_t query_time_ms; // See ExprBinder.
 } Binder;
 
 // What FROM yields.

@@ -1,11 +1,13 @@
 #include "plan/planner.h"
 
+#include "base/clock.h"
 #include "plan/meaning.h"
 #include "plan/physical.h"
 #include "plan/prune.h"
 
 static Binder start_binding(const Planner *planner) {
     return (Binder){.planner = planner,
+                    .query_time_ms = planner->config->mode == RUNTIME_BATCH ? clock_epoch_ms() : 0,
                     .arena = planner->arena,
                     .current = catalog_current(planner->catalog),
                     .queries_bound = ARENA_NEW(planner->arena, size_t)};

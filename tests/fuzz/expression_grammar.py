@@ -98,6 +98,8 @@ FORMS = {
         "CARDINALITY({ints})", "CARDINALITY({map})", "({ints})[{!position}]", "a1[{count}]", "m[{!key}]", "r.x",
         "ARRAY_POSITION({ints}, {count})", "ARRAY_MIN({ints})", "ARRAY_MAX({ints})", "{!extreme}({int}, {int})",
         "TIMESTAMPDIFF({!date_unit}, {date}, {date})", "TIMESTAMPDIFF({!unit}, {timestamp}, {timestamp})",
+        "TIMESTAMPDIFF(QUARTER, {date}, {timestamp})", "INSTR({text}, 'b', -1)", "ARRAY_POSITION({texts}, {text})",
+        "POSITION('b' IN {text} FROM {!position})", "OBJECT_UPDATE(OBJECT_OF('T', 'x', s), 'x', {int}).x",
     ],
     "bigint": [
         "({bigint} {!op} {bigint})", "({int} {!op} {bigint})", "({bigint} / NULLIF({int}, 0))", "ABS({bigint})",
@@ -136,6 +138,8 @@ FORMS = {
         "({json} IS JSON OBJECT)", "JSON_EXISTS({json}, {!path})", "({ints} = a2)", "({time} {!cmp} {time})",
         "({instant} {!cmp} {timestamp})", "({float} {!cmp} {int})", "({bigint} {!cmp} {decimal})",
         "({decimal} IS DISTINCT FROM {decimal})", "({date} {!cmp} '2024-02-01')", "({bool} {!cmp} {bool})",
+        "(UNHEX({numeral}) IS NULL)", "(TRY_PARSE_JSON({json}) IS NULL)", "({timestamp} {!cmp} {date})",
+        "(({date}, {date}) OVERLAPS ({date}, INTERVAL '9' DAY))", "(({count}, {count}) IN ((1, 2), (3, 3)))",
     ],
     "text": [
         "({text} || {text})", "CONCAT({text}, {text})", "CONCAT_WS('-', {text}, {text})", "UPPER({text})",
@@ -160,6 +164,9 @@ FORMS = {
         "REGEXP_EXTRACT({text}, '(a)(b)?', 2)", "OVERLAY({text} PLACING {text} FROM {count} FOR {count})",
         "JSON_VALUE({json}, {!path} DEFAULT 'none' ON EMPTY DEFAULT 'bad' ON ERROR)", "CAST({text} AS CHAR(5))",
         "JSON_QUERY({json}, {!path} WITH CONDITIONAL ARRAY WRAPPER)", "CAST({date} AS STRING)", "CAST({time} AS STRING)",
+        "TRANSLATE({text}, {text}, {text})",
+        "CAST((({timestamp} - {timestamp}) {!unit}) AS STRING)", "SPLIT_INDEX({text}, {text}, {count})",
+        "ARRAY_JOIN({texts}, '-', {text})", "JSON_STRING({row})", "JSON_STRING({timestamp})", "JSON_STRING({decimal})",
     ],
     "json": ["JSON_OBJECT('a' VALUE {text}, 'b' VALUE {ints})", "JSON_ARRAY({int}, {text}, {bool})"],
     "numeral": ["CAST({decimal} AS STRING)", "CAST({bigint} AS STRING)"],

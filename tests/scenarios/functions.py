@@ -92,3 +92,10 @@ def scenario_long_maps_keep_the_last_value_of_each_key(w):
     outcome = w.sql(f"""SELECT CARDINALITY(m), m['k0'], m['k32'], m['k59']
                         FROM (SELECT STR_TO_MAP(s) AS m FROM (VALUES {rows}) AS t(s));""")
     assert outcome.out.splitlines()[1:] == ["+I,100,200,232,259", "+I,60,240,272,299", "+I,150,150,182,209"]
+
+
+def scenario_batch_mode_reads_the_clock_once_for_the_query(w):
+    script = """CREATE TABLE t (n INT) WITH ('connector' = 'datagen', 'number-of-rows' = '2', 'rows-per-second' = '1');
+        SELECT COUNT(DISTINCT NOW()), COUNT(DISTINCT LOCALTIMESTAMP), COUNT(DISTINCT CURRENT_ROW_TIMESTAMP()) FROM t"""
+    assert w.sql(script, "-D", "execution.runtime-mode=batch").out.endswith("1,1,2\n")
+    assert w.sql(script).out.endswith("2,2,2\n")

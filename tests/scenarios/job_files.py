@@ -1,4 +1,7 @@
 """A job file means the same however it was saved, or is refused with the cause."""
+import sqlite3
+from contextlib import closing
+
 from scenario_world import World
 
 JOB = """-- 订单; it's a comment
@@ -37,3 +40,27 @@ def scenario_an_old_table_runs_with_notices(w: World) -> None:
     assert outcome.out == "op,id\n+I,1\n"
     for notice in ("NOT ENFORCED", "WATERMARK", "update-mode"):
         assert notice in outcome.err
+
+
+def scenario_an_old_jdbc_table_is_read_looked_up_and_upserted(w: World) -> None:
+    with closing(sqlite3.connect(w.folder / "shop.db")) as database:
+        database.executescript("""
+            CREATE TABLE sales (id INT PRIMARY KEY, shop INT);
+            CREATE TABLE shops (id INT PRIMARY KEY, town TEXT);
+            CREATE TABLE totals (town TEXT PRIMARY KEY, sales INT);
+            INSERT INTO sales VALUES (1, 1), (2, 2), (3, 1);
+            INSERT INTO shops VALUES (1, 'Ely'), (2, 'Rye');
+            INSERT INTO totals VALUES ('Ely', 99);""")
+        jdbc = "'connector.type' = 'jdbc', 'connector.url' = 'jdbc:sqlite:shop.db', 'connector.driver' = 'org.sqlite.JDBC'"
+        w.sql(f"""
+            CREATE TABLE sales (id INT, shop INT, pt AS PROCTIME()) WITH ({jdbc}, 'connector.table' = 'sales',
+              'connector.read.fetch-size' = '2');
+            CREATE TABLE shops (id INT, town STRING) WITH ({jdbc}, 'connector.table' = 'shops',
+              'connector.lookup.cache.max-rows' = '10', 'connector.lookup.cache.ttl' = '10s',
+              'connector.lookup.max-retries' = '1');
+            CREATE TABLE totals (town STRING, sales BIGINT) WITH ({jdbc}, 'connector.table' = 'totals',
+              'connector.write.flush.max-rows' = '1', 'connector.write.flush.interval' = '1s',
+              'connector.write.max-retries' = '1', 'update-mode' = 'upsert');
+            INSERT INTO totals SELECT town, COUNT(*)
+            FROM sales JOIN shops FOR SYSTEM_TIME AS OF sales.pt ON shops.id = sales.shop GROUP BY town""")
+        assert database.execute("SELECT * FROM totals ORDER BY town").fetchall() == [("Ely", 2), ("Rye", 1)]
