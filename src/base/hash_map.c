@@ -1,7 +1,5 @@
 #include "base/hash_map.h"
 
-#include <stdalign.h>
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -24,21 +22,9 @@ uint64_t hash_bytes(Str bytes) {
     return XXH3_64bits(bytes.data, bytes.len);
 }
 
-// A value starts out in its entry's own allocation, after the key, and moves out if it grows.
-static size_t value_offset(size_t key_size) {
-    size_t alignment = alignof(max_align_t);
-    return (sizeof(MapEntry) + key_size + alignment - 1) / alignment * alignment;
-}
-
-static bool value_is_inline(const MapEntry *entry) {
-    return entry->value == (const char *)entry + value_offset(entry->key_size);
-}
-
 static void entry_free(HashMap *map, MapEntry *entry) {
-    map->entry_bytes -= value_offset(entry->key_size) + entry->value_capacity;
-    if (!value_is_inline(entry))
-        free(entry->value);
-    free(entry);
+    map->entry_bytes -= map_entry_size(entry);
+    map_entry_free(entry, 0);
 }
 
 HashMap *hash_map_new(void) {
@@ -115,20 +101,9 @@ MapEntry *hash_map_obtain(HashMap *map, Str key, uint64_t hash, size_t value_siz
     if (slot->entry)
         return slot->entry;
 
-    ASSERT(key.len <= UINT32_MAX && value_size <= UINT32_MAX);
-    size_t offset = value_offset(key.len);
-    // Never an empty value: its address could be mistaken for that of the next allocation.
-    size_t capacity = MAX(value_size, 1);
-    MapEntry *entry = memory_resize(NULL, offset + capacity);
-    *entry = (MapEntry){.hash = hash,
-                        .value = memset((char *)entry + offset, 0, value_size),
-                        .value_size = (uint32_t)value_size,
-                        .value_capacity = (uint32_t)capacity,
-                        .key_size = (uint32_t)key.len};
-    if (key.len)
-        memcpy(entry->key, key.data, key.len);
+    MapEntry *entry = map_entry_new(0, key, hash, value_size);
     *slot = (Slot){hash, entry};
-    map->entry_bytes += offset + capacity;
+    map->entry_bytes += map_entry_size(entry);
     map->count++;
     if (map->count * 3 > map->mask * 2)
         grow(map);
@@ -153,32 +128,15 @@ void hash_map_remove(HashMap *map, MapEntry *entry) {
 }
 
 void hash_map_resize_value(HashMap *map, MapEntry *entry, size_t size) {
-    ASSERT(size <= UINT32_MAX);
-    if (size > entry->value_capacity) {
-        size_t grown = MIN((size_t)entry->value_capacity * 3 / 2, (size_t)UINT32_MAX);
-        size_t capacity = MAX(size, grown);
-        if (value_is_inline(entry))
-            entry->value = memcpy(memory_resize(NULL, capacity), entry->value, entry->value_size);
-        else
-            entry->value = memory_resize(entry->value, capacity);
-        map->entry_bytes += capacity - entry->value_capacity;
-        entry->value_capacity = (uint32_t)capacity;
-    }
-    if (size > entry->value_size)
-        memset((char *)entry->value + entry->value_size, 0, size - entry->value_size);
-    entry->value_size = (uint32_t)size;
+    map->entry_bytes += map_entry_resize_value(entry, size);
 }
 
 void hash_map_set_value(HashMap *map, MapEntry *entry, Str value) {
-    entry->value_size = 0;
-    hash_map_append_value(map, entry, value);
+    map->entry_bytes += map_entry_set_value(entry, value);
 }
 
 void hash_map_append_value(HashMap *map, MapEntry *entry, Str more) {
-    size_t old_size = entry->value_size;
-    hash_map_resize_value(map, entry, old_size + more.len);
-    if (more.len)
-        memcpy((char *)entry->value + old_size, more.data, more.len);
+    map->entry_bytes += map_entry_append_value(entry, more);
 }
 
 MapEntry *hash_map_next(const HashMap *map, size_t *cursor) {
@@ -188,4 +146,12 @@ MapEntry *hash_map_next(const HashMap *map, size_t *cursor) {
             return entry;
     }
     return NULL;
+}
+
+MapEntry *hash_map_any(const HashMap *map, size_t *cursor) {
+    if (map->count == 0)
+        return NULL;
+    while (!map->slots[*cursor & map->mask].entry)
+        ++*cursor;
+    return map->slots[*cursor & map->mask].entry;
 }

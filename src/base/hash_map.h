@@ -3,31 +3,12 @@
 // compute a batch of them first and prefetch.
 #pragma once
 
-#include "base/str.h"
+#include "base/map_entry.h"
 
 // XXH3. Key groups and checksums are derived from it, so it is part of the stored formats.
 uint64_t hash_bytes(Str bytes);
 
 typedef struct HashMap HashMap;
-
-typedef struct {
-    uint64_t hash;
-    void *value;   // Aligned for any type.
-    int64_t stamp; // For the map's owner, like `marks`. Both start as 0.
-    uint32_t value_size;
-    uint32_t value_capacity;
-    uint32_t key_size;
-    uint32_t marks;
-    char key[];
-} MapEntry;
-
-static inline Str map_entry_key(const MapEntry *entry) {
-    return (Str){entry->key, entry->key_size};
-}
-
-static inline Str map_entry_value(const MapEntry *entry) {
-    return (Str){entry->value, entry->value_size};
-}
 
 HashMap *hash_map_new(void);
 void hash_map_free(HashMap **map);
@@ -48,3 +29,5 @@ void hash_map_append_value(HashMap *map, MapEntry *entry, Str more);
 
 // Walks the entries in no order, from a cursor of 0, until NULL. Add and remove none meanwhile.
 MapEntry *hash_map_next(const HashMap *map, size_t *cursor);
+// For emptying the map: some entry, or NULL. The cursor saves searching from the start each time.
+MapEntry *hash_map_any(const HashMap *map, size_t *cursor);

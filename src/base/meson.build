@@ -9,6 +9,7 @@ sources += files(
   'files.c',
   'hash_map.c',
   'log.c',
+  'map_entry.c',
   'memory.c',
   'option.c',
   'str.c',

@@ -1,5 +1,7 @@
 #include "engine/session_config.h"
 
+#include <uv.h>
+
 #include "base/log.h"
 #include "base/suggest.h"
 
@@ -8,6 +10,8 @@ enum { DEFAULT_CHECKPOINT_INTERVAL_MS = 1000, MAX_PARALLELISM = 128, UNSET = -1 
 #define CHECKPOINT_DIR "execution.checkpointing.dir"
 #define STATE_BACKEND "state.backend.type"
 #define RESULT_MODE "sql-client.execution.result-mode"
+
+enum { DEFAULT_SPILL_LIMIT = 192 << 20 };
 
 // The settings as written. Those outside `session` need more than parsing.
 typedef struct {
@@ -81,7 +85,16 @@ const Option session_options[] = {
      .old_key = "state.backend",
      FIELD(Written, state_backend),
      .fallback = "hashmap",
-     .doc = "State is kept in memory, whatever the value; rocksdb is refused."},
+     .doc =
+         "With rocksdb, state that does not fit in memory goes to disk. Any other value keeps it "
+         "all in memory."},
+    {.key = "state.backend.memory-limit",
+     SIZE_FIELD(Written, session.job.state_memory_limit),
+     .doc = "The memory that a job's state may take. Unset, three quarters of the machine's or "
+            "container's; with rocksdb, 192 MB."},
+    {.key = "state.backend.rocksdb.localdir",
+     FIELD(Written, session.job.spill_dir),
+     .doc = "Where RocksDB works. Unset, in the checkpoint folder, or else the temporary one."},
 
     {.key = "restart-strategy.type",
      .old_key = "restart-strategy",
@@ -206,11 +219,15 @@ static bool read_folder(Str url, Str *path, Error *err) {
     return true;
 }
 
-static bool check_state_backend(Str name, Error *err) {
-    if (!strcasestr(name.data, "rocksdb") && !str_is_nocase(name, "forst"))
-        return true;
-    error_set(err, (Span){0}, "\"" STATE_BACKEND "\" = '%s' is not supported", name.data);
-    return WITH_HINT(err, "Leave it out to keep state in memory, with checkpoints on disk.");
+static void read_state_backend(Str name, JobConfig *job) {
+    job->state_spills = strcasestr(name.data, "rocksdb") || str_is_nocase(name, "forst");
+    if (job->state_memory_limit > 0)
+        return;
+    uint64_t machine = uv_get_total_memory();
+    uint64_t allowed = uv_get_constrained_memory();
+    uint64_t available = allowed ? MIN(allowed, machine) : machine;
+    job->state_memory_limit =
+        job->state_spills ? DEFAULT_SPILL_LIMIT : (int64_t)(available / 4 * 3);
 }
 
 // Those that session_config_remark has spoken of need no second notice.
@@ -231,7 +248,7 @@ bool session_config_read(Arena *arena, const Settings *settings, Str checkpoint_
     Settings effective = without_remarked(arena, settings);
     TRY(options_read(arena, session_options, &effective, &written, err));
     TRY(read_time_zone(written.time_zone, &job->time_zone, err));
-    TRY(check_state_backend(written.state_backend, err));
+    read_state_backend(written.state_backend, job);
 
     if (checkpoint_dir.len && job->checkpoint_dir.len)
         log_notice("option \"" CHECKPOINT_DIR "\" is overridden by --checkpoint-dir");

@@ -14,8 +14,8 @@ void accumulator_start(const Accumulator *accumulator, Vector *totals, size_t gr
         vector_set_null(totals, group);
 }
 
-static OrderedKey key_of(const GroupedRows *rows, size_t row) {
-    return (OrderedKey){rows->keys.keys[row], rows->keys.hashes[row]};
+static StateKey key_of(const GroupedRows *rows, size_t row) {
+    return (StateKey){rows->keys.keys[row], rows->keys.hashes[row]};
 }
 
 // Returns the row's weight among distinct values: not 0 only as a value first comes or last goes.
@@ -37,14 +37,14 @@ static int8_t count_value(OrderedTable *values, const GroupedRows *rows, const V
     *count += rows->weights[row];
     if (*count > 0)
         return added ? 1 : 0;
-    ordered_table_remove(values, key_of(rows, row), entry);
+    ordered_table_remove(values, entry);
     return added ? 0 : -1;
 }
 
 static bool read_extremes(const Accumulator *accumulator, const GroupedRows *rows,
-                          const OrderedTable *values, Vector *totals, Error *err) {
+                          OrderedTable *values, Vector *totals, Error *err) {
     for (size_t group = 0; group < rows->groups.first_rows.count; group++) {
-        OrderedKey key = key_of(rows, rows->groups.first_rows.rows[group]);
+        StateKey key = key_of(rows, rows->groups.first_rows.rows[group]);
         const MapEntry *entry = accumulator->kind == ACCUMULATOR_MIN
                                     ? ordered_table_first(values, key)
                                     : ordered_table_last(values, key);

@@ -34,7 +34,7 @@ static void forget_values(void *context, const MapEntry *group) {
     for (size_t i = 0; i < self->config->accumulators.count; i++)
         if (self->values[i])
             ordered_table_remove_all(self->values[i],
-                                     (OrderedKey){map_entry_key(group), group->hash});
+                                     (StateKey){map_entry_key(group), group->hash});
 }
 
 static void remove_group(Aggregate *self, MapEntry *group) {
@@ -47,27 +47,21 @@ static bool aggregate_open(Operator *base, Error *err) {
     const AggregateConfig *config = base->node->config;
     self->config = config;
     self->values = memory_alloc(config->accumulators.count * sizeof *self->values);
-    KeyedTableConfig groups = {.before_expiry = forget_values, .context = self};
+    StateExpiry groups = {.before_expiry = forget_values, .context = self};
     if (base->job->mode == RUNTIME_STREAMING)
         groups.ttl_ms = base->job->state_ttl_ms;
-    TRY(operator_open_table(base, groups, &self->groups, err));
+    TRY(operator_open_keyed(base, groups, &self->groups, err));
 
     bool input_retracts = base->node->inputs.items[0]->changelog != CHANGELOG_APPEND;
     for (size_t i = 0; i < config->accumulators.count; i++) {
-        if (!accumulator_keeps_values(&config->accumulators.items[i], input_retracts))
-            continue;
-        KeyedTable *rows;
-        TRY(operator_open_table(base, (KeyedTableConfig){0}, &rows, err));
-        self->values[i] = ordered_table_new(rows);
+        if (accumulator_keeps_values(&config->accumulators.items[i], input_retracts))
+            TRY(operator_open_ordered(base, (StateExpiry){0}, &self->values[i], err));
     }
     return true;
 }
 
 static void aggregate_close(Operator *base) {
-    Aggregate *self = (Aggregate *)base;
-    for (size_t i = 0; self->values && i < self->config->accumulators.count; i++)
-        ordered_table_free(&self->values[i]);
-    free(self->values);
+    free(((Aggregate *)base)->values);
 }
 
 // An entry with no value is a group with no rows yet.
@@ -86,7 +80,7 @@ static bool load_groups(Aggregate *self, Touched *touched, Error *err) {
     const uint32_t *first_rows = touched->rows.groups.first_rows.rows;
     Batch *totals = touched->totals;
     for (size_t group = 0; group < touched->count; group++)
-        hash_map_prefetch(keyed_table_map(self->groups), keys.hashes[first_rows[group]]);
+        keyed_table_prefetch(self->groups, keys.hashes[first_rows[group]]);
     for (size_t group = 0; group < touched->count; group++) {
         size_t row = first_rows[group];
         MapEntry *entry =
@@ -125,8 +119,7 @@ static void store_groups(Aggregate *self, const Touched *touched) {
         }
         packed.len = 0;
         row_pack(&packed, touched->totals, group);
-        hash_map_set_value(keyed_table_map(self->groups), touched->entries[group],
-                           buffer_str(&packed));
+        keyed_table_set_value(self->groups, touched->entries[group], buffer_str(&packed));
     }
 }
 
@@ -218,19 +211,19 @@ static bool aggregate_push(Operator *base, const Batch *input, Error *err) {
     return base->job->mode == RUNTIME_BATCH || emit_changes(self, &touched, err);
 }
 
-static bool emit_final(Aggregate *self, MapEntry **groups, size_t count, Error *err) {
-    CLEANUP(batch_free) Batch *totals = batch_new(&self->config->totals, count);
-    CLEANUP(batch_free) Batch *output = batch_new(&self->base.node->schema, count);
-    totals->rows = count;
-    output->rows = count;
+static bool emit_final(Aggregate *self, Error *err) {
+    CLEANUP(batch_free) Batch *totals = batch_new(&self->config->totals, BATCH_ROWS);
+    CLEANUP(batch_free) Batch *output = batch_new(&self->base.node->schema, BATCH_ROWS);
     size_t key_count = self->config->keys.count;
-    for (size_t row = 0; row < count; row++) {
-        ByteReader key = {.input = map_entry_key(groups[row])};
+    for (MapEntry *group; totals->rows < BATCH_ROWS && (group = keyed_table_any(self->groups));) {
+        size_t row = totals->rows++;
+        ByteReader key = {.input = map_entry_key(group)};
         for (size_t i = 0; i < key_count; i++)
             TRY(value_unpack(&key, &output->columns[i], row, err));
-        TRY(load_totals(self, groups[row], totals, row, err));
-        remove_group(self, groups[row]);
+        TRY(load_totals(self, group, totals, row, err));
+        remove_group(self, group);
     }
+    output->rows = totals->rows;
     TRY(compute_results(self, totals, batch_all_rows(totals), &output->columns[key_count], err));
     arena_keep(output->arena, totals->arena);
     return operator_emit(&self->base, output, err);
@@ -243,16 +236,8 @@ static bool aggregate_finish(Operator *base, Error *err) {
     self->emitted_final = true;
     if (self->config->keys.count == 0) // Has a row even if the input had none.
         keyed_table_change(self->groups, STR(""), hash_bytes(STR("")), 0, NULL);
-
-    CLEANUP(arena_free) Arena *scratch = arena_new();
-    const HashMap *map = keyed_table_map(self->groups);
-    size_t count = hash_map_count(map);
-    MapEntry **groups = ARENA_ARRAY(scratch, MapEntry *, count);
-    size_t cursor = 0;
-    for (size_t i = 0; i < count; i++)
-        groups[i] = hash_map_next(map, &cursor);
-    for (size_t start = 0; start < count; start += BATCH_ROWS)
-        TRY(emit_final(self, groups + start, MIN(count - start, (size_t)BATCH_ROWS), err));
+    while (keyed_table_any(self->groups))
+        TRY(emit_final(self, err));
     return true;
 }
 

@@ -92,8 +92,8 @@ static bool lookup_join_open(Operator *base, Error *err) {
     self->connection_count = count;
 
     if (base->node->changelog == CHANGELOG_RETRACT) {
-        KeyedTableConfig memory = {.ttl_ms = base->job->state_ttl_ms};
-        TRY(operator_open_table(base, memory, &self->memory, err));
+        StateExpiry memory = {.ttl_ms = base->job->state_ttl_ms};
+        TRY(operator_open_keyed(base, memory, &self->memory, err));
     }
     TRY(lookup_connect(self->connections, err));
     if (caches_all(self)) {

@@ -88,15 +88,14 @@ static bool apply_residual(Joining *self, Error *err) {
 // Puts into `body` what the row is joined to: for a retraction what is remembered, if anything is,
 // and otherwise what was just found, which is in `body` already.
 static void recall(KeyedTable *memory, Str key, uint64_t hash, RowKind kind, Buffer *body) {
-    HashMap *map = keyed_table_map(memory);
     MapEntry *entry = keyed_table_change(memory, key, hash, 0, NULL);
     StackItem item;
     if (!row_kind_retracts(kind)) {
-        row_stack_push(map, entry, STR(""), buffer_str(body));
+        row_stack_push(memory, entry, STR(""), buffer_str(body));
     } else if (row_stack_find(entry, NULL, &item)) {
         body->len = 0;
         buffer_append_str(body, item.body);
-        row_stack_remove(map, entry, item);
+        row_stack_remove(memory, entry, item);
     }
     if (entry->value_size == 0)
         keyed_table_remove(memory, entry);

@@ -10,19 +10,19 @@ typedef struct {
 } Materializer;
 
 static bool materializer_open(Operator *base, Error *err) {
-    KeyedTableConfig config = {.ttl_ms = base->job->state_ttl_ms};
-    return operator_open_table(base, config, &((Materializer *)base)->rows, err);
+    StateExpiry config = {.ttl_ms = base->job->state_ttl_ms};
+    return operator_open_keyed(base, config, &((Materializer *)base)->rows, err);
 }
 
-static void apply(HashMap *map, MapEntry *entry, const Batch *input, size_t row, Str identity,
+static void apply(KeyedTable *table, MapEntry *entry, const Batch *input, size_t row, Str identity,
                   Buffer *scratch) {
     StackItem retracted;
     if (!row_kind_retracts(batch_kind(input, row))) {
         scratch->len = 0;
         row_pack(scratch, input, row);
-        row_stack_push(map, entry, identity, buffer_str(scratch));
+        row_stack_push(table, entry, identity, buffer_str(scratch));
     } else if (row_stack_find(entry, &identity, &retracted)) {
-        row_stack_remove(map, entry, retracted);
+        row_stack_remove(table, entry, retracted);
     }
 }
 
@@ -59,8 +59,7 @@ static bool materializer_push(Operator *base, const Batch *input, Error *err) {
     }
     CLEANUP(buffer_free) Buffer packed = {0};
     for (size_t row = 0; row < input->rows; row++)
-        apply(keyed_table_map(table), entries[distinct.numbers[row]], input, row,
-              identities.keys[row], &packed);
+        apply(table, entries[distinct.numbers[row]], input, row, identities.keys[row], &packed);
 
     CLEANUP(batch_free) Batch *output = batch_new(&base->node->schema, firsts.count);
     arena_keep(output->arena, input->arena);

@@ -9,8 +9,8 @@ typedef struct {
 } Normalizer;
 
 static bool normalizer_open(Operator *base, Error *err) {
-    KeyedTableConfig config = {.ttl_ms = base->job->state_ttl_ms};
-    return operator_open_table(base, config, &((Normalizer *)base)->rows, err);
+    StateExpiry config = {.ttl_ms = base->job->state_ttl_ms};
+    return operator_open_keyed(base, config, &((Normalizer *)base)->rows, err);
 }
 
 static bool add_change(Batch *output, RowKind kind, Str packed, Error *err) {
@@ -25,12 +25,12 @@ static bool put(KeyedTable *table, Str key, uint64_t hash, Str packed, Batch *ou
         return true;
     if (!is_new)
         TRY(add_change(output, ROW_UPDATE_BEFORE, map_entry_value(entry), err));
-    hash_map_set_value(keyed_table_map(table), entry, packed);
+    keyed_table_set_value(table, entry, packed);
     return add_change(output, is_new ? ROW_INSERT : ROW_UPDATE_AFTER, packed, err);
 }
 
 static bool erase(KeyedTable *table, Str key, uint64_t hash, Batch *output, Error *err) {
-    MapEntry *entry = hash_map_find(keyed_table_map(table), key, hash);
+    MapEntry *entry = keyed_table_find(table, key, hash);
     if (!entry)
         return true;
     TRY(add_change(output, ROW_DELETE, map_entry_value(entry), err));

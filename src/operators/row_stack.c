@@ -2,11 +2,11 @@
 
 #include "base/byte_reader.h"
 
-void row_stack_push(HashMap *map, MapEntry *entry, Str tag, Str body) {
+void row_stack_push(KeyedTable *table, MapEntry *entry, Str tag, Str body) {
     CLEANUP(buffer_free) Buffer item = {0};
     buffer_append_sized(&item, tag);
     buffer_append_sized(&item, body);
-    hash_map_append_value(map, entry, buffer_str(&item));
+    keyed_table_append_value(table, entry, buffer_str(&item));
 }
 
 bool row_stack_find(const MapEntry *entry, const Str *tag, StackItem *out) {
@@ -27,8 +27,8 @@ bool row_stack_find(const MapEntry *entry, const Str *tag, StackItem *out) {
     return found;
 }
 
-void row_stack_remove(HashMap *map, MapEntry *entry, StackItem item) {
+void row_stack_remove(KeyedTable *table, MapEntry *entry, StackItem item) {
     char *value = entry->value;
     memmove(value + item.start, value + item.end, entry->value_size - item.end);
-    hash_map_resize_value(map, entry, entry->value_size - (item.end - item.start));
+    keyed_table_resize_value(table, entry, entry->value_size - (item.end - item.start));
 }

@@ -2,8 +2,7 @@
 // a sized tag and then a sized body.
 #pragma once
 
-#include "base/buffer.h"
-#include "base/hash_map.h"
+#include "state/keyed_table.h"
 
 typedef struct {
     Str tag;
@@ -12,7 +11,7 @@ typedef struct {
     size_t end;
 } StackItem;
 
-void row_stack_push(HashMap *map, MapEntry *entry, Str tag, Str body);
+void row_stack_push(KeyedTable *table, MapEntry *entry, Str tag, Str body);
 // The newest item with the tag or, if that is NULL, with any. It is valid until the entry changes.
 bool row_stack_find(const MapEntry *entry, const Str *tag, StackItem *out);
-void row_stack_remove(HashMap *map, MapEntry *entry, StackItem item);
+void row_stack_remove(KeyedTable *table, MapEntry *entry, StackItem item);

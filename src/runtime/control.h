@@ -7,6 +7,7 @@
 #include <uv.h>
 
 #include "runtime/metrics.h"
+#include "state/spill.h"
 #include "state/store.h"
 
 // The part that starts anew with each attempt to run the job.
@@ -16,6 +17,10 @@ typedef struct {
     _Atomic uint64_t requested_epoch;
     _Atomic uint64_t committed_epoch;
     _Atomic uint64_t last_epoch; // After this one the sources stop.
+
+    Spill *spill; // These two are set as the tasks open.
+    size_t stateful_tasks;
+    _Atomic size_t state_bytes;
 
     size_t tasks_open;
     bool running;

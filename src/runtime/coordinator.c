@@ -97,6 +97,7 @@ static bool complete_checkpoint(Coordinator *self) {
     }
     for (size_t i = 0; i < self->tasks.count; i++)
         arena_free(&self->snapshots[i].arena);
+    CONTROL_CHANGE(self->control);
     self->attempt->committed_epoch = epoch;
     wake_tasks(self);
     return true;
@@ -169,5 +170,6 @@ JobOutcome coordinator_run(Control *control, Error *err) {
     JobOutcome outcome = laid_out ? run_tasks(&self, err) : JOB_FAILED;
     for (size_t i = 0; i < self.tasks.count; i++)
         task_free(self.tasks.items[i]);
+    spill_free(&control->attempt.spill);
     return outcome;
 }

@@ -29,6 +29,10 @@ typedef struct {
     int64_t restart_delay_ms;
 
     int64_t state_ttl_ms; // 0 is for ever.
+    int64_t state_memory_limit;
+    bool state_spills;
+    Str spill_dir; // May be empty.
+
     NotNullEnforcer not_null_enforcer;
     LengthEnforcer length_enforcer;
     UpsertMaterialize upsert_materialize;

@@ -11,5 +11,6 @@ sources += files(
   'recovery.c',
   'state_fit.c',
   'task.c',
+  'task_state.c',
   'work_queue.c',
 )

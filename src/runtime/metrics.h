@@ -36,6 +36,7 @@ typedef struct {
 
 extern const MetricClass rows_in_metric;
 extern const MetricClass rows_out_metric;
+extern const MetricClass state_bytes_metric;
 
 // Finds or adds one. It takes a lock, so keep the result.
 Metric *operator_metric(const Operator *self, const MetricClass *class, Str table);

@@ -1,11 +1,11 @@
-// What the runtime does for an operator that asks: see operator.h and operator_tables.h.
+// What the runtime does for an operator that asks: see operator.h.
 #include "base/clock.h"
-#include "runtime/task.h"
-#include "state/key_group.h"
+#include "runtime/task_state.h"
 
 bool operator_emit(Operator *self, const Batch *borrowed, Error *err) {
     if (self->task->control->attempt.cancelled)
         return task_fail_cancelled(err);
+    TRY(task_state_check(self->task, err));
     if (borrowed->rows == 0)
         return true;
     ASSERT(borrowed->table || borrowed->column_count == self->node->schema.count);
@@ -75,17 +75,4 @@ const char *operator_state_folder(const Operator *self) {
 
 const char *operator_job_id(const Operator *self) {
     return self->task->control->job_id.data;
-}
-
-bool operator_open_table(Operator *self, KeyedTableConfig config, KeyedTable **out, Error *err) {
-    Store *store = self->task->control->store;
-    config.checkpointed = store != NULL;
-    *out = keyed_table_new(config);
-    GroupId id = {.state_id = self->node->state_id, .table = (uint32_t)self->link->tables.count};
-    ARRAY_PUSH(self->task->arena, &self->link->tables, *out);
-    for (; store && id.key_group < KEY_GROUP_COUNT; id.key_group++)
-        if (key_group_owner(id.key_group, self->node->parallelism) == self->instance)
-            TRY(store_read_group(store, id, keyed_table_map(*out), err));
-    keyed_table_mark_restored(*out);
-    return true;
 }

@@ -41,7 +41,8 @@ typedef struct {
 
 struct OperatorClass {
     const char *name;
-    size_t size; // Of the operator's own struct.
+    size_t size;            // Of the operator's own struct.
+    bool restores_from_all; // Each instance is given the state of every earlier one.
 
     // Before `open`, once for each instance whose last `snapshot` wrote anything. Should
     // parallelism have shrunk, an instance gets several. The bytes are borrowed. Start them with a

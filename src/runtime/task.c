@@ -2,8 +2,7 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
-
-enum { MIN_EXPIRY_PERIOD_MS = 100 };
+#include "runtime/task_state.h"
 
 // Calls an operator's callback if it has one, and names the operator if that fails.
 #define CALL(op, callback, ...) \
@@ -72,9 +71,8 @@ static bool snapshot_operator(Operator *op, uint64_t epoch, Snapshot *out, Error
         ARRAY_PUSH(out->arena, &out->operators,
                    (OperatorState){op->node->state_id, op->instance, copy});
     }
-    for (uint32_t i = 0; i < op->link->tables.count; i++)
-        keyed_table_snapshot(op->link->tables.items[i], (GroupId){op->node->state_id, i, 0}, out);
-    return true;
+    task_state_snapshot(op, out);
+    return task_state_check(op->task, err);
 }
 
 static void report_injection(Task *task) {
@@ -184,6 +182,7 @@ static bool run(Task *task, Error *err) {
             return commit_if_durable(task, err);
         bool busy = false;
         TRY(step(task, &busy, err));
+        TRY(task_state_bound(task, err));
         uv_run(&task->loop, busy ? UV_RUN_NOWAIT : UV_RUN_ONCE);
     }
     return true;
@@ -191,19 +190,11 @@ static bool run(Task *task, Error *err) {
 
 static bool restore_state(void *context, const OperatorState *state, Error *err) {
     Operator *op = context;
-    if (state->instance % op->node->parallelism != op->instance || !op->class->restore)
+    bool is_heir = state->instance % op->node->parallelism == op->instance;
+    if (!op->class->restore || !(is_heir || op->class->restores_from_all))
         return true;
     ByteReader reader = {.input = state->bytes};
     return op->class->restore(op, &reader, err);
-}
-
-static void expire_state(uv_timer_t *timer) {
-    const Task *task = timer->data;
-    for (size_t i = 0; i < task->operators.count; i++) {
-        const OperatorLink *link = task->operators.items[i]->link;
-        for (size_t table = 0; table < link->tables.count; table++)
-            keyed_table_expire(link->tables.items[table], clock_epoch_ms());
-    }
 }
 
 static bool open_chain(Task *task, Error *err) {
@@ -214,12 +205,7 @@ static bool open_chain(Task *task, Error *err) {
             return task_blame(op, err);
         TRY(CALL(op, open, err));
     }
-    int64_t ttl_ms = task->control->graph->config->state_ttl_ms;
-    if (ttl_ms > 0) {
-        uint64_t period_ms = (uint64_t)MAX(ttl_ms / 4, MIN_EXPIRY_PERIOD_MS);
-        uv_update_time(&task->loop);
-        uv_timer_start(&task->expiry_timer, expire_state, period_ms, period_ms);
-    }
+    task_state_start_expiry(task);
     return true;
 }
 
@@ -256,8 +242,7 @@ static void close_chain(Task *task) {
         Operator *op = task->operators.items[i];
         if (op->class->close)
             op->class->close(op);
-        for (size_t table = 0; table < op->link->tables.count; table++)
-            keyed_table_free(&op->link->tables.items[table]);
+        task_state_free(op);
     }
 }
 

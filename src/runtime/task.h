@@ -14,7 +14,8 @@ struct OperatorLink {
     Metric *rows_out;
     uv_timer_t timer;
     atomic_bool woken;
-    ARRAY(KeyedTable *) tables;
+    ARRAY(StateTable *) tables;
+    Metric *state_bytes; // NULL if it has no tables.
 };
 
 struct Task {
@@ -24,6 +25,10 @@ struct Task {
     ARRAY(Operator *) operators; // The head of each chain, and then the rest in order.
     size_t chain_count;
     Inbox *inbox; // NULL if the chains start with sources.
+
+    StateContext state;
+    ARRAY(StateTable *) tables; // Of all its operators.
+    size_t state_bytes;
 
     uv_thread_t thread;
     uv_loop_t loop;

@@ -3,15 +3,18 @@
 #include "base/byte_reader.h"
 #include "state/key_group.h"
 
-void change_block_put(Buffer *block, const MapEntry *entry) {
-    buffer_append_sized(block, map_entry_key(entry));
-    buffer_append_varint(block, (uint64_t)entry->stamp + 1);
-    buffer_append_sized(block, map_entry_value(entry));
+StateRecord state_record_of(const MapEntry *entry) {
+    return (StateRecord){.key = map_entry_key(entry),
+                         .key_group = key_group_of(entry->hash),
+                         .stamp = entry->stamp,
+                         .value = map_entry_value(entry)};
 }
 
-void change_block_remove(Buffer *block, Str key) {
-    buffer_append_sized(block, key);
-    buffer_append_varint(block, 0);
+void change_block_add(Buffer *block, const StateRecord *record) {
+    buffer_append_sized(block, record->key);
+    buffer_append_varint(block, record->removed ? 0 : (uint64_t)record->stamp + 1);
+    if (!record->removed)
+        buffer_append_sized(block, record->value);
 }
 
 bool change_block_apply(Str block, size_t key_group, HashMap *map, Error *err) {

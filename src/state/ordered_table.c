@@ -1,149 +1,310 @@
-// A row's key is the sized key followed by the rank. The index is a treap for each key, with a
-// row's hash as its priority, so it is balanced in whatever order the entries come.
+// An entry's stored key is the sized key followed by the rank. The map leads from a key to the root
+// of a treap, whose random priorities balance it in whatever order the entries come.
 #include "state/ordered_table.h"
 
-#include "base/buffer.h"
 #include "base/byte_reader.h"
-#include "state/key_group.h"
 
 typedef enum { BELOW, ABOVE } Side;
 
+// It lies just before its entry.
 typedef struct TreeNode {
-    MapEntry *row;
     struct TreeNode *children[2];
+    struct TreeNode *parent;
+    uint32_t priority;
+    uint32_t rank_offset; // In the entry's key.
 } TreeNode;
 
 struct OrderedTable {
-    KeyedTable *rows;
-    HashMap *roots; // From a key to its TreeNode *.
-    Buffer row_key;
+    StateTable base;
+    uint64_t random;
+    size_t cursor;
 };
 
-static uint32_t priority(const TreeNode *node) {
-    return (uint32_t)node->row->hash;
+static MapEntry *entry_of(const TreeNode *node) {
+    return node ? (MapEntry *)(node + 1) : NULL;
 }
 
-static Side side_of(const MapEntry *row, const TreeNode *node) {
-    return str_compare(map_entry_key(row), map_entry_key(node->row)) < 0 ? BELOW : ABOVE;
+static TreeNode *node_of(const MapEntry *entry) {
+    return (TreeNode *)entry - 1;
 }
 
-// Lifts a child above its parent.
-static void rotate(TreeNode **link, Side side) {
-    TreeNode *parent = *link;
-    TreeNode *child = parent->children[side];
-    parent->children[side] = child->children[!side];
-    child->children[!side] = parent;
-    *link = child;
+Str ordered_entry_rank(const MapEntry *entry) {
+    return str_slice(map_entry_key(entry), node_of(entry)->rank_offset, entry->key_size);
 }
 
-static void tree_insert(TreeNode **link, MapEntry *row) {
-    if (!*link) {
-        *link = memory_alloc(sizeof(TreeNode));
-        (*link)->row = row;
-        return;
+static Str split_stored_key(Str stored, Str *rank) {
+    ByteReader reader = {.input = stored};
+    Str key;
+    Error err;
+    bool well_formed = byte_reader_sized(&reader, &key, &err);
+    ASSERT(well_formed);
+    *rank = str_slice(stored, reader.offset, stored.len);
+    return key;
+}
+
+StateKey ordered_entry_key(const MapEntry *entry) {
+    Str rank;
+    return (StateKey){split_stored_key(map_entry_key(entry), &rank), entry->hash};
+}
+
+static TreeNode *outermost(TreeNode *node, Side side) {
+    while (node && node->children[side])
+        node = node->children[side];
+    return node;
+}
+
+static TreeNode *neighbour(const TreeNode *node, Side side) {
+    if (node->children[side])
+        return outermost(node->children[side], !side);
+    while (node->parent && node->parent->children[side] == node)
+        node = node->parent;
+    return node->parent;
+}
+
+MapEntry *ordered_entry_next(const MapEntry *entry) {
+    return entry_of(neighbour(node_of(entry), ABOVE));
+}
+
+MapEntry *ordered_entry_previous(const MapEntry *entry) {
+    return entry_of(neighbour(node_of(entry), BELOW));
+}
+
+static TreeNode **link_to(TreeNode **root, const TreeNode *node) {
+    TreeNode *parent = node->parent;
+    return parent ? &parent->children[parent->children[ABOVE] == node] : root;
+}
+
+static void lift_above_parent(TreeNode **root, TreeNode *node) {
+    TreeNode *parent = node->parent;
+    Side side = parent->children[ABOVE] == node;
+    *link_to(root, parent) = node;
+    node->parent = parent->parent;
+    parent->children[side] = node->children[!side];
+    if (parent->children[side])
+        parent->children[side]->parent = parent;
+    node->children[!side] = parent;
+    parent->parent = node;
+}
+
+static uint32_t next_priority(OrderedTable *table) {
+    table->random = table->random * UINT64_C(6364136223846793005) + 1;
+    return (uint32_t)(table->random >> 32);
+}
+
+static MapEntry *obtain(OrderedTable *table, TreeNode **root, StateKey key, Str rank,
+                        size_t value_size, bool *added) {
+    TreeNode *parent = NULL;
+    TreeNode **link = root;
+    while (*link) {
+        parent = *link;
+        int order = str_compare(rank, ordered_entry_rank(entry_of(parent)));
+        if (order == 0) {
+            *added = false;
+            return entry_of(parent);
+        }
+        link = &parent->children[order > 0];
     }
-    Side side = side_of(row, *link);
-    tree_insert(&(*link)->children[side], row);
-    if (priority((*link)->children[side]) > priority(*link))
-        rotate(link, side);
+
+    Buffer *stored = &table->base.key;
+    stored->len = 0;
+    buffer_append_sized(stored, key.key);
+    uint32_t rank_offset = (uint32_t)stored->len;
+    buffer_append_str(stored, rank);
+    MapEntry *entry = map_entry_new(sizeof(TreeNode), buffer_str(stored), key.hash, value_size);
+    table->base.bytes_outside_map += sizeof(TreeNode) + map_entry_size(entry);
+    TreeNode *node = node_of(entry);
+    *node =
+        (TreeNode){.parent = parent, .priority = next_priority(table), .rank_offset = rank_offset};
+    *link = node;
+    while (node->parent && node->priority > node->parent->priority)
+        lift_above_parent(root, node);
+    *added = true;
+    return entry;
 }
 
-static void tree_remove(TreeNode **link, const MapEntry *row) {
-    while ((*link)->row != row)
-        link = &(*link)->children[side_of(row, *link)];
-    TreeNode *node = *link;
-    while (node->children[BELOW] && node->children[ABOVE]) {
-        bool below_wins = priority(node->children[BELOW]) > priority(node->children[ABOVE]);
-        Side side = below_wins ? BELOW : ABOVE;
-        rotate(link, side);
-        link = &(*link)->children[!side];
+static TreeNode **add_root(OrderedTable *table, StateKey key) {
+    return hash_map_obtain(table->base.map, key.key, key.hash, sizeof(TreeNode *), NULL)->value;
+}
+
+static MapEntry *adopt_rank(OrderedTable *table, StateKey key, Str rank,
+                            const StateRecord *record) {
+    bool added;
+    MapEntry *entry = obtain(table, add_root(table, key), key, rank, record->value.len, &added);
+    if (added)
+        state_table_note_adoption(&table->base, entry, record);
+    return entry;
+}
+
+typedef struct {
+    OrderedTable *table;
+    StateKey key;
+} KeyLoad;
+
+static bool load_record(void *context, const StateRecord *record) {
+    const KeyLoad *load = context;
+    Str rank;
+    if (!str_equal(split_stored_key(record->key, &rank), load->key.key))
+        return false;
+    adopt_rank(load->table, load->key, rank, record);
+    return true;
+}
+
+static TreeNode *find_root(OrderedTable *table, StateKey key) {
+    const MapEntry *holder = hash_map_find(table->base.map, key.key, key.hash);
+    if (!holder && table->base.context->spill) {
+        CLEANUP(buffer_free) Buffer start = {0};
+        buffer_append_sized(&start, key.key);
+        state_table_scan(&table->base, buffer_str(&start), load_record, &(KeyLoad){table, key});
+        holder = hash_map_find(table->base.map, key.key, key.hash);
     }
-    *link = node->children[BELOW] ? node->children[BELOW] : node->children[ABOVE];
-    free(node);
+    return holder ? *(TreeNode **)holder->value : NULL;
 }
 
-static void tree_free(TreeNode *node) {
+void ordered_table_prefetch(const OrderedTable *table, uint64_t hash) {
+    hash_map_prefetch(table->base.map, hash);
+}
+
+MapEntry *ordered_table_change(OrderedTable *table, StateKey key, Str rank, size_t value_size,
+                               bool *added) {
+    if (table->base.context->spill)
+        find_root(table, key);
+    bool ignored;
+    MapEntry *entry =
+        obtain(table, add_root(table, key), key, rank, value_size, added ? added : &ignored);
+    state_table_note_change(&table->base, entry);
+    return entry;
+}
+
+void ordered_table_touch(OrderedTable *table, MapEntry *entry) {
+    state_table_note_change(&table->base, entry);
+}
+
+void ordered_table_set_value(OrderedTable *table, MapEntry *entry, Str value) {
+    table->base.bytes_outside_map += map_entry_set_value(entry, value);
+    state_table_note_change(&table->base, entry);
+}
+
+void ordered_table_append_value(OrderedTable *table, MapEntry *entry, Str more) {
+    table->base.bytes_outside_map += map_entry_append_value(entry, more);
+    state_table_note_change(&table->base, entry);
+}
+
+static void free_node(OrderedTable *table, TreeNode *node) {
+    table->base.bytes_outside_map -= sizeof(TreeNode) + map_entry_size(entry_of(node));
+    map_entry_free(entry_of(node), sizeof(TreeNode));
+}
+
+void ordered_table_remove(OrderedTable *table, MapEntry *entry) {
+    TreeNode *node = node_of(entry);
+    MapEntry *holder = NULL; // Only the root's removal needs it.
+    if (!node->parent)
+        holder = hash_map_find(table->base.map, ordered_entry_key(entry).key, entry->hash);
+    TreeNode **root = holder ? holder->value : NULL;
+    TreeNode **children = node->children;
+    while (children[BELOW] && children[ABOVE])
+        lift_above_parent(root, children[children[ABOVE]->priority > children[BELOW]->priority]);
+    TreeNode *child = children[BELOW] ? children[BELOW] : children[ABOVE];
+    *link_to(root, node) = child;
+    if (child)
+        child->parent = node->parent;
+    if (root && !*root)
+        hash_map_remove(table->base.map, holder);
+    state_table_note_removal(&table->base, entry);
+    free_node(table, node);
+}
+
+void ordered_table_remove_all(OrderedTable *table, StateKey key) {
+    MapEntry *next = ordered_table_first(table, key);
+    for (MapEntry *entry; (entry = next);) {
+        next = ordered_entry_next(entry);
+        ordered_table_remove(table, entry);
+    }
+}
+
+MapEntry *ordered_table_first(OrderedTable *table, StateKey key) {
+    return entry_of(outermost(find_root(table, key), BELOW));
+}
+
+MapEntry *ordered_table_last(OrderedTable *table, StateKey key) {
+    return entry_of(outermost(find_root(table, key), ABOVE));
+}
+
+// The entry with that rank, or else the closest on one side of it.
+static MapEntry *nearest(OrderedTable *table, StateKey key, Str rank, Side side) {
+    TreeNode *best = NULL;
+    for (TreeNode *node = find_root(table, key); node;) {
+        int order = str_compare(ordered_entry_rank(entry_of(node)), rank);
+        if (order == 0)
+            return entry_of(node);
+        Side lies = order > 0 ? ABOVE : BELOW;
+        if (lies == side)
+            best = node;
+        node = node->children[!lies];
+    }
+    return entry_of(best);
+}
+
+MapEntry *ordered_table_ceiling(OrderedTable *table, StateKey key, Str rank) {
+    return nearest(table, key, rank, ABOVE);
+}
+
+MapEntry *ordered_table_floor(OrderedTable *table, StateKey key, Str rank) {
+    return nearest(table, key, rank, BELOW);
+}
+
+MapEntry *ordered_table_find(OrderedTable *table, StateKey key, Str rank) {
+    MapEntry *entry = nearest(table, key, rank, ABOVE);
+    return entry && str_equal(ordered_entry_rank(entry), rank) ? entry : NULL;
+}
+
+MapEntry *ordered_table_any(OrderedTable *table) {
+    if (hash_map_count(table->base.map) == 0)
+        state_table_load_some(&table->base);
+    const MapEntry *holder = hash_map_any(table->base.map, &table->cursor);
+    return holder ? entry_of(outermost(*(TreeNode **)holder->value, BELOW)) : NULL;
+}
+
+static MapEntry *adopt(StateTable *base, const StateRecord *record) {
+    OrderedTable *table = (OrderedTable *)base;
+    Str rank;
+    StateKey key = {split_stored_key(record->key, &rank)};
+    key.hash = key_group_force(hash_bytes(key.key), record->key_group);
+    if (base->context->spill)
+        find_root(table, key);
+    return adopt_rank(table, key, rank, record);
+}
+
+static void remove_entry(StateTable *table, MapEntry *entry) {
+    ordered_table_remove((OrderedTable *)table, entry);
+}
+
+static void visit_entries(StateTable *table, EntryVisitor visit, void *context) {
+    size_t cursor = 0;
+    for (const MapEntry *holder; (holder = hash_map_next(table->map, &cursor));)
+        for (TreeNode *node = outermost(*(TreeNode **)holder->value, BELOW); node;
+             node = neighbour(node, ABOVE))
+            visit(context, entry_of(node));
+}
+
+static void free_tree(OrderedTable *table, TreeNode *node) {
     if (!node)
         return;
-    tree_free(node->children[BELOW]);
-    tree_free(node->children[ABOVE]);
-    free(node);
+    free_tree(table, node->children[BELOW]);
+    free_tree(table, node->children[ABOVE]);
+    free_node(table, node);
 }
 
-static void index_row(OrderedTable *table, OrderedKey key, MapEntry *row) {
-    MapEntry *root = hash_map_obtain(table->roots, key.key, key.hash, sizeof(TreeNode *), NULL);
-    tree_insert(root->value, row);
-}
-
-OrderedTable *ordered_table_new(KeyedTable *rows) {
-    OrderedTable *table = memory_alloc(sizeof *table);
-    table->rows = rows;
-    table->roots = hash_map_new();
+static void clear(StateTable *table) {
     size_t cursor = 0;
-    for (MapEntry *row; (row = hash_map_next(keyed_table_map(rows), &cursor));) {
-        ByteReader reader = {.input = map_entry_key(row)};
-        Str key;
-        Error err;
-        bool well_formed = byte_reader_sized(&reader, &key, &err);
-        ASSERT(well_formed);
-        index_row(table, (OrderedKey){key, hash_bytes(key)}, row);
-    }
-    return table;
+    for (const MapEntry *holder; (holder = hash_map_next(table->map, &cursor));)
+        free_tree((OrderedTable *)table, *(TreeNode **)holder->value);
+    hash_map_clear(table->map);
 }
 
-void ordered_table_free(OrderedTable **table) {
-    if (!*table)
-        return;
-    size_t cursor = 0;
-    for (MapEntry *root; (root = hash_map_next((*table)->roots, &cursor));)
-        tree_free(*(TreeNode **)root->value);
-    hash_map_free(&(*table)->roots);
-    buffer_free(&(*table)->row_key);
-    free(*table);
-    *table = NULL;
-}
-
-MapEntry *ordered_table_change(OrderedTable *table, OrderedKey key, Str rank, size_t value_size,
-                               bool *added) {
-    table->row_key.len = 0;
-    buffer_append_sized(&table->row_key, key.key);
-    buffer_append_str(&table->row_key, rank);
-    Str row_key = buffer_str(&table->row_key);
-    uint64_t hash = key_group_force(hash_bytes(row_key), key_group_of(key.hash));
-    MapEntry *row = keyed_table_change(table->rows, row_key, hash, value_size, added);
-    if (*added)
-        index_row(table, key, row);
-    return row;
-}
-
-void ordered_table_remove(OrderedTable *table, OrderedKey key, MapEntry *entry) {
-    MapEntry *root = hash_map_find(table->roots, key.key, key.hash);
-    TreeNode **link = root->value;
-    tree_remove(link, entry);
-    if (!*link)
-        hash_map_remove(table->roots, root);
-    keyed_table_remove(table->rows, entry);
-}
-
-void ordered_table_remove_all(OrderedTable *table, OrderedKey key) {
-    for (MapEntry *entry; (entry = ordered_table_first(table, key));)
-        ordered_table_remove(table, key, entry);
-}
-
-static MapEntry *outermost(const OrderedTable *table, OrderedKey key, Side side) {
-    const MapEntry *root = hash_map_find(table->roots, key.key, key.hash);
-    if (!root)
-        return NULL;
-    const TreeNode *node = *(TreeNode **)root->value;
-    while (node->children[side])
-        node = node->children[side];
-    return node->row;
-}
-
-MapEntry *ordered_table_first(const OrderedTable *table, OrderedKey key) {
-    return outermost(table, key, BELOW);
-}
-
-MapEntry *ordered_table_last(const OrderedTable *table, OrderedKey key) {
-    return outermost(table, key, ABOVE);
-}
+const StateTableClass ordered_table_class = {
+    .size = sizeof(OrderedTable),
+    .adopt = adopt,
+    .remove = remove_entry,
+    .visit = visit_entries,
+    .clear = clear,
+};

@@ -1,27 +1,38 @@
-// ordered_table.h: an operator's state from key to entries in order. Each entry is a row of a keyed
-// table, so it is checkpointed singly; the order is an index in memory, rebuilt at a restore.
+// ordered_table.h: an operator's state from key to entries, in the order of the bytes of their
+// rank. Each entry is checkpointed, and expires, singly; a key's entries come from a spill
+// together. See state_table.h.
 #pragma once
 
-#include "state/keyed_table.h"
+#include "state/state_table.h"
 
 typedef struct OrderedTable OrderedTable;
 
-// Whose entries are meant.
-typedef struct {
-    Str key;
-    uint64_t hash;
-} OrderedKey;
+extern const StateTableClass ordered_table_class;
 
-// Over a table that it borrows, whose rows must not expire by themselves.
-OrderedTable *ordered_table_new(KeyedTable *rows);
-void ordered_table_free(OrderedTable **table);
-
-// A key's entries are ordered by the bytes of their `rank`. Otherwise as keyed_table_change.
-MapEntry *ordered_table_change(OrderedTable *table, OrderedKey key, Str rank, size_t value_size,
+void ordered_table_prefetch(const OrderedTable *table, uint64_t hash);
+// These four are as their namesakes in keyed_table.h.
+MapEntry *ordered_table_find(OrderedTable *table, StateKey key, Str rank);
+MapEntry *ordered_table_change(OrderedTable *table, StateKey key, Str rank, size_t value_size,
                                bool *added);
-void ordered_table_remove(OrderedTable *table, OrderedKey key, MapEntry *entry);
-void ordered_table_remove_all(OrderedTable *table, OrderedKey key);
+void ordered_table_set_value(OrderedTable *table, MapEntry *entry, Str value);
+void ordered_table_append_value(OrderedTable *table, MapEntry *entry, Str more);
+// Notes that the value of an entry that was found will change in place.
+void ordered_table_touch(OrderedTable *table, MapEntry *entry);
 
-// NULL if the key has no entry.
-MapEntry *ordered_table_first(const OrderedTable *table, OrderedKey key);
-MapEntry *ordered_table_last(const OrderedTable *table, OrderedKey key);
+void ordered_table_remove(OrderedTable *table, MapEntry *entry); // Other entries stay valid.
+void ordered_table_remove_all(OrderedTable *table, StateKey key);
+
+// Among one key's entries. Each is NULL if there is none.
+MapEntry *ordered_table_first(OrderedTable *table, StateKey key);
+MapEntry *ordered_table_last(OrderedTable *table, StateKey key);
+MapEntry *ordered_table_ceiling(OrderedTable *table, StateKey key, Str rank); // First not below.
+MapEntry *ordered_table_floor(OrderedTable *table, StateKey key, Str rank);   // Last not above.
+MapEntry *ordered_entry_next(const MapEntry *entry);
+MapEntry *ordered_entry_previous(const MapEntry *entry);
+
+StateKey ordered_entry_key(const MapEntry *entry); // Points into the entry, like the rank.
+Str ordered_entry_rank(const MapEntry *entry);
+
+// For emptying the table: the first entry of some key, or NULL if there is none. Remove all of that
+// key's before asking again.
+MapEntry *ordered_table_any(OrderedTable *table);

@@ -234,7 +234,8 @@ static bool compact(Store *store, GroupId group, Error *err) {
     CLEANUP(buffer_free) Buffer block = {0};
     size_t cursor = 0;
     for (const MapEntry *entry; (entry = hash_map_next(live, &cursor));) {
-        change_block_put(&block, entry);
+        StateRecord record = state_record_of(entry);
+        change_block_add(&block, &record);
         if (block.len > CHANGE_BLOCK_BYTES) {
             TRY(write_block(store, group, buffer_str(&block), true, err));
             block.len = 0;

@@ -58,7 +58,6 @@ def scenario_settings_that_would_change_results_are_refused(w: World) -> None:
         ("table.exec.legacy-cast-behaviour", "ENABLED", "legacy-cast-behaviour"),
         ("table.exec.emit.early-fire.enabled", "true", "early-fire"),
         ("state.checkpoints.dir", "s3://bucket/path", "s3://"),
-        ("state.backend", "rocksdb", "rocksdb"),
         ("execution.savepoint.path", "savepoint-1", "savepoints"),
         ("execution.dead-letter.path", "bad.jsonl", "dead-letter"),
         ("execution.checkpointing.interval", "soon", "duration"),

@@ -1,3 +1,5 @@
 unit_tests += files(
   'store.c',
+  'stored_table.c',
+  'tables.c',
 )

@@ -1,0 +1,164 @@
+// A key is the number of its space, in four bytes, and then the record's. A value is the key group
+// in one byte, the stamp as a varint, and then the record's.
+#include "state/spill.h"
+
+#include <rocksdb/c.h>
+#include <stdatomic.h>
+
+#include "base/byte_reader.h"
+
+enum { SPACE_BYTES = 4, BLOOM_BITS_PER_KEY = 10, BLOCK_BYTES = 8 << 10, MAX_OPEN_FILES = 256 };
+
+struct Spill {
+    char *folder;
+    rocksdb_options_t *options;
+    rocksdb_writeoptions_t *writing;
+    rocksdb_readoptions_t *reading;
+    rocksdb_t *db;
+    _Atomic uint32_t spaces;
+};
+
+static bool check(const Spill *spill, char *complaint, Error *err) {
+    if (!complaint)
+        return true;
+    error_set(err, (Span){0}, "RocksDB failed in \"%s\": %s", spill->folder, complaint);
+    rocksdb_free(complaint);
+    return false;
+}
+
+// Half of the memory is for the two write buffers, and half for the cache.
+static rocksdb_options_t *make_options(size_t memory_bytes) {
+    rocksdb_block_based_table_options_t *table = rocksdb_block_based_options_create();
+    rocksdb_cache_t *cache = rocksdb_cache_create_lru(memory_bytes / 2);
+    rocksdb_block_based_options_set_block_cache(table, cache);
+    rocksdb_block_based_options_set_block_size(table, BLOCK_BYTES);
+    rocksdb_block_based_options_set_filter_policy(
+        table, rocksdb_filterpolicy_create_bloom_full(BLOOM_BITS_PER_KEY));
+
+    rocksdb_options_t *options = rocksdb_options_create();
+    rocksdb_options_set_block_based_table_factory(options, table);
+    rocksdb_options_set_create_if_missing(options, true);
+    rocksdb_options_set_write_buffer_size(options, memory_bytes / 4);
+    rocksdb_options_set_compression(options, rocksdb_lz4_compression);
+    rocksdb_options_set_level_compaction_dynamic_level_bytes(options, true);
+    rocksdb_options_set_max_open_files(options, MAX_OPEN_FILES);
+    rocksdb_options_set_stats_dump_period_sec(options, 0);
+    rocksdb_cache_destroy(cache);
+    rocksdb_block_based_options_destroy(table);
+    return options;
+}
+
+bool spill_open(const char *folder, size_t memory_bytes, Spill **out, Error *err) {
+    CLEANUP(spill_free) Spill *spill = memory_alloc(sizeof *spill);
+    spill->folder = strcpy(memory_alloc(strlen(folder) + 1), folder);
+    spill->options = make_options(memory_bytes);
+    spill->reading = rocksdb_readoptions_create();
+    spill->writing = rocksdb_writeoptions_create();
+    rocksdb_writeoptions_disable_WAL(spill->writing, true);
+    char *complaint = NULL;
+    rocksdb_destroy_db(spill->options, folder, &complaint);
+    TRY(check(spill, complaint, err));
+    spill->db = rocksdb_open(spill->options, folder, &complaint);
+    TRY(check(spill, complaint, err));
+    *out = spill;
+    spill = NULL;
+    return true;
+}
+
+void spill_free(Spill **spill) {
+    Spill *self = *spill;
+    if (!self)
+        return;
+    if (self->db) {
+        char *ignored = NULL; // The next spill_open tries again.
+        rocksdb_close(self->db);
+        rocksdb_destroy_db(self->options, self->folder, &ignored);
+        rocksdb_free(ignored);
+    }
+    rocksdb_readoptions_destroy(self->reading);
+    rocksdb_writeoptions_destroy(self->writing);
+    rocksdb_options_destroy(self->options);
+    free(self->folder);
+    free(self);
+    *spill = NULL;
+}
+
+SpillSpace spill_new_space(Spill *spill) {
+    return (SpillSpace){spill, spill->spaces++};
+}
+
+static void append_key(Buffer *out, uint32_t space, Str key) {
+    buffer_append_be(out, space, SPACE_BYTES);
+    buffer_append_str(out, key);
+}
+
+bool spill_write(SpillSpace space, const StateRecord *record, Error *err) {
+    Spill *spill = space.spill;
+    CLEANUP(buffer_free) Buffer bytes = {0};
+    append_key(&bytes, space.number, record->key);
+    size_t key_len = bytes.len;
+    char *complaint = NULL;
+    if (record->removed) {
+        rocksdb_delete(spill->db, spill->writing, bytes.data, key_len, &complaint);
+        return check(spill, complaint, err);
+    }
+    buffer_append_le(&bytes, record->key_group, 1);
+    buffer_append_varint(&bytes, (uint64_t)record->stamp);
+    buffer_append_str(&bytes, record->value);
+    rocksdb_put(spill->db, spill->writing, bytes.data, key_len, bytes.data + key_len,
+                bytes.len - key_len, &complaint);
+    return check(spill, complaint, err);
+}
+
+static StateRecord decode(Str key, Str value) {
+    ByteReader reader = {.input = value, .offset = 1};
+    uint64_t stamp;
+    Error err;
+    bool well_formed = byte_reader_varint(&reader, &stamp, &err); // RocksDB has checksums.
+    ASSERT(well_formed);
+    return (StateRecord){.key = key,
+                         .key_group = (uint8_t)value.data[0],
+                         .stamp = (int64_t)stamp,
+                         .value = str_slice(value, reader.offset, value.len)};
+}
+
+bool spill_read(SpillSpace space, Str key, RecordVisitor visit, void *context, Error *err) {
+    Spill *spill = space.spill;
+    CLEANUP(buffer_free) Buffer full_key = {0};
+    append_key(&full_key, space.number, key);
+    char *complaint = NULL;
+    size_t len;
+    char *value =
+        rocksdb_get(spill->db, spill->reading, full_key.data, full_key.len, &len, &complaint);
+    if (value) {
+        StateRecord record = decode(key, (Str){value, len});
+        visit(context, &record);
+        rocksdb_free(value);
+    }
+    return check(spill, complaint, err);
+}
+
+bool spill_scan(SpillSpace space, Str start, RecordVisitor visit, void *context, Error *err) {
+    CLEANUP(buffer_free) Buffer first = {0};
+    CLEANUP(buffer_free) Buffer end = {0};
+    append_key(&first, space.number, start);
+    append_key(&end, space.number + 1, (Str){0});
+    rocksdb_readoptions_t *options = rocksdb_readoptions_create();
+    rocksdb_readoptions_set_iterate_upper_bound(options, end.data, end.len);
+    rocksdb_iterator_t *at = rocksdb_create_iterator(space.spill->db, options);
+    for (rocksdb_iter_seek(at, first.data, first.len); rocksdb_iter_valid(at);
+         rocksdb_iter_next(at)) {
+        Str key;
+        Str value;
+        key.data = rocksdb_iter_key(at, &key.len);
+        value.data = rocksdb_iter_value(at, &value.len);
+        StateRecord record = decode(str_slice(key, SPACE_BYTES, key.len), value);
+        if (!visit(context, &record))
+            break;
+    }
+    char *complaint = NULL;
+    rocksdb_iter_get_error(at, &complaint);
+    rocksdb_iter_destroy(at);
+    rocksdb_readoptions_destroy(options);
+    return check(space.spill, complaint, err);
+}
