@@ -184,7 +184,7 @@ FORMS = {
         "({timestamp} + {count} * INTERVAL '5' HOUR)",
     ],
     "instant": [
-        "CAST({timestamp} AS TIMESTAMP_LTZ(3))", "({instant} + INTERVAL '36' HOUR)", "TO_TIMESTAMP_LTZ(ABS(si) * 50000, 0)",
+        "CAST({timestamp} AS TIMESTAMP_LTZ(3))", "({instant} + INTERVAL '36' HOUR)", "TO_TIMESTAMP_LTZ((si + 32768) * 30000, 0)",
     ],
     "ints": [
         "ARRAY[{int}, {count}]", "ARRAY_APPEND({ints}, {count})", "ARRAY_PREPEND({ints}, {int})",

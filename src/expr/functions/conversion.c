@@ -1,4 +1,5 @@
-// conversion.c: the rows of CAST and TRY_CAST, which cast.c implements, and TYPEOF.
+// conversion.c: the rows of CAST and TRY_CAST, which cast.c implements, TYPEOF and
+// CURRENT_DATABASE.
 #include "expr/cast.h"
 
 static bool bind_without_type(Binding *binding, Error *err) {
@@ -27,7 +28,12 @@ static bool bind_typeof(Binding *binding, Error *err) {
     return true;
 }
 
+// A query's binder resolves the call before it gets here.
+static bool bind_outside_query(Binding *binding, Error *err) {
+    return FAIL(err, "%s can be used only in a SQL statement", binding->function->name);
+}
+
 #define FAMILY conversion_functions
-#define FAMILY_TITLE "Type conversion"
+#define FAMILY_TITLE "Type conversion and names"
 #define FAMILY_LIST "catalog/functions/conversion.def"
 #include "expr/family.h"
