@@ -96,6 +96,14 @@ const Option session_options[] = {
      FIELD(Written, session.job.spill_dir),
      .doc = "Where RocksDB works. Unset, in the checkpoint folder, or else the temporary one."},
 
+    {.key = "debug.file-batch-lines",
+     FIELD(Written, session.job.debug_batch_lines),
+     .doc = "For tests: a batch from a file has at most this many lines."},
+    {.key = "debug.stop-after-batches",
+     FIELD(Written, session.job.debug_stop_after_batches),
+     .doc = "For tests: once a source has emitted this many batches, the job stops with a "
+            "checkpoint. A bounded one then exits 128."},
+
     {.key = "restart-strategy.type",
      .old_key = "restart-strategy",
      CHOICE_FIELD(Written, restart_spelling, "exponential-delay", "exponentialdelay", "fixed-delay",

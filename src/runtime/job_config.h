@@ -38,4 +38,7 @@ typedef struct {
     UpsertMaterialize upsert_materialize;
     bool cdc_events_duplicate;
     bool options_hints_enabled;
+
+    int64_t debug_batch_lines; // For both, 0 is no limit.
+    int64_t debug_stop_after_batches;
 } JobConfig;

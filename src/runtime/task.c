@@ -117,9 +117,23 @@ static bool finish(Task *task, Error *err) {
     return broadcast(task, (Message){.kind = MESSAGE_END}, err);
 }
 
+static bool stops_for_test(Task *task) {
+    int64_t limit = task->control->graph->config->debug_stop_after_batches;
+    if (limit == 0 || task->batches_polled < limit || task->in_transaction)
+        return false;
+    CONTROL_CHANGE(task->control);
+    task->control->stop_requested = true;
+    return true;
+}
+
 static bool poll_source(Task *task, bool *busy, Error *err) {
+    if (stops_for_test(task))
+        return true;
+    Operator *source = task->operators.items[0];
+    int64_t rows_before = source->link->rows_out->value;
     SourceProgress progress = {.in_transaction = task->in_transaction};
-    TRY(CALL(task->operators.items[0], poll, &progress, err));
+    TRY(CALL(source, poll, &progress, err));
+    task->batches_polled += source->link->rows_out->value > rows_before;
     // The end of a transaction may let a barrier in, so look again before sleeping.
     *busy = progress.status != SOURCE_WAITING || task->in_transaction != progress.in_transaction;
     task->in_transaction = progress.in_transaction;

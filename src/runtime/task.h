@@ -39,6 +39,7 @@ struct Task {
 
     uint64_t answered_epoch;
     uint64_t committed_epoch;
+    int64_t batches_polled;
     bool in_transaction;
     bool finished;
     bool error_is_named;

@@ -66,9 +66,18 @@ def run_unit_file(path: Path, world: World) -> None:
         raise Failure(f"exit status {done.returncode}: {done.stdout}")
 
 
-def run_sql_case(file: sql_cases.CaseFile, case: sql_cases.Block, world: World) -> None:
-    if fault := sql_cases.check(case, file.stage(case, world.folder), world.settings.engine):
+def run_sql_case(file: sql_cases.CaseFile, case: sql_cases.Block, run: sql_cases.Runner, world: World) -> None:
+    if fault := sql_cases.check(case, file.stage(case, world.folder), world.settings.engine, run):
         raise Failure(fault)
+
+
+def sql_tests_in(path: Path) -> Iterator[Test]:
+    file = sql_cases.CaseFile(path)
+    for case in file.cases:
+        yield Test(path, case.name, partial(run_sql_case, file, case, sql_cases.run_plainly))
+        if path.parent.name == "relational" and case.answer.title != "error":
+            for variant, run in sql_cases.VARIANTS.items():
+                yield Test(path, f"{case.name}+{variant}", partial(run_sql_case, file, case, run))
 
 
 def tests_in(path: Path, flavour: str | None) -> Iterator[Test]:
@@ -76,8 +85,7 @@ def tests_in(path: Path, flavour: str | None) -> Iterator[Test]:
         if cases := re.findall(r"(?m)^TEST\((\w+)\)", path.read_text()):
             yield Test(path, "all", partial(run_unit_file, path), cases=tuple(cases))
     elif path.suffix == ".test":
-        file = sql_cases.CaseFile(path)
-        yield from (Test(path, case.name, partial(run_sql_case, file, case)) for case in file.cases)
+        yield from sql_tests_in(path)
     elif path.suffix == ".md":
         if examples := doc_examples.parse(path):
             yield Test(path, "examples", partial(doc_examples.run, examples))

@@ -16,18 +16,27 @@ Lines that start with # before a block's first section are comments.
 
 Run as a program, this rewrites the answers of the files given with those of Flink.
 """
+import itertools
+import os
 import re
 import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 ANSWERS = ("result", "changelog", "error")
 RECORD = re.compile(r'(?:"[^"]*"|[^"\n])*\n')
 FLINK_SQL = Path(__file__).resolve().parents[2] / "tools" / "flink-sql"
 TIMEOUT_S = 60
+UNFINISHED = 128
+
+Settings = dict[str, object]
+Outcome = subprocess.CompletedProcess[bytes]
+Runner = Callable[[Path, Path], Outcome]
 
 
 @dataclass
@@ -93,11 +102,51 @@ def render(kind: str, output: str) -> str:
     return "".join(sorted(table.elements()))
 
 
-def check(case: Block, script: Path, engine: Path) -> str | None:
+def run_job(engine: Path, script: Path, settings: Settings) -> Outcome:
+    flags = [f"-D{key}={value}" for key, value in {"table.local-time-zone": "UTC", **settings}.items()]
+    return subprocess.run([engine, "run", "--output", "csv", *flags, script], capture_output=True,
+                          timeout=TIMEOUT_S, stdin=subprocess.DEVNULL, check=False)
+
+
+def run_plainly(engine: Path, script: Path) -> Outcome:
+    return run_job(engine, script, {})
+
+
+def run_in_parallel(engine: Path, script: Path) -> Outcome:
+    """Also with one-line batches, so that an answer cannot depend on where batches end."""
+    return run_job(engine, script, {"parallelism.default": 3, "debug.file-batch-lines": 1})
+
+
+def run_in_steps(engine: Path, script: Path, backend: str) -> Outcome:
+    """Starts anew from a checkpoint after every few lines, each time at another parallelism."""
+    settings: Settings = {
+        "execution.checkpointing.dir": script.parent / "checkpoints",
+        "state.backend.type": backend,
+        "debug.file-batch-lines": os.environ.get("MILLRACE_STEP_LINES", 3),
+        "debug.stop-after-batches": 1,
+    }
+    rows = b""
+    for parallelism in itertools.cycle((2, 1, 3)):
+        done = run_job(engine, script, {**settings, "parallelism.default": parallelism})
+        rows += done.stdout.partition(b"\n")[2]
+        if done.returncode != UNFINISHED:
+            break
+    done.stdout = b"header\n" + rows
+    return done
+
+
+# The other ways in which the cases of stateful queries run.
+VARIANTS: dict[str, Runner] = {
+    "parallel": run_in_parallel,
+    "steps": partial(run_in_steps, backend="hashmap"),
+    "steps-on-rocksdb": partial(run_in_steps, backend="rocksdb"),
+}
+
+
+def check(case: Block, script: Path, engine: Path, run: Runner = run_plainly) -> str | None:
     """Returns what is wrong with the engine's answer, if anything is."""
-    command = [str(engine), "run", "--output", "csv", "-D", "table.local-time-zone=UTC", str(script)]
     try:
-        done = subprocess.run(command, capture_output=True, timeout=TIMEOUT_S, stdin=subprocess.DEVNULL, check=False)
+        done = run(engine, script)
     except subprocess.TimeoutExpired:
         return f"no answer in {TIMEOUT_S} s"
     expected, message = case.answer.body, done.stderr.decode(errors="replace")

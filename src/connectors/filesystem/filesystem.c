@@ -157,6 +157,7 @@ static bool plan_table(const TableUse *use, FileTable **out, Error *err) {
     TRY(options_refuse_unknown((const Option *const[]){filesystem_options, format->options, NULL},
                                &use->options, "connector \"filesystem\"", err));
     FileTable *table = ARENA_NEW(use->arena, FileTable);
+    table->job = use->job;
     table->schema = use->schema;
     table->partition_keys = use->partition_keys;
     TRY(options_read(use->arena, filesystem_options, &use->options, table, err));

@@ -20,6 +20,7 @@ typedef struct {
     ColumnList partition_keys;
     ColumnList stored_columns; // All the others, which are the codec's.
     const Codec *codec;
+    const JobConfig *job;
 
     int64_t monitor_interval_ms; // 0 reads what is there, and ends.
     int64_t forget_after_ms;     // 0 is never.

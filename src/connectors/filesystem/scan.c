@@ -252,6 +252,19 @@ bool scan_open_file(Scan *scan, Str path, FilePlace from, Error *err) {
            WITH_CONTEXT(err, "%s", file->path.data);
 }
 
+static void keep_first_lines(Scan *scan, Block *block, int64_t lines) {
+    Str text = block->text;
+    size_t cut = 0;
+    for (; cut < text.len && lines > 0; cut++)
+        lines -= text.data[cut] == '\n';
+    if (cut == text.len)
+        return;
+    put_back(scan, str_slice(text, cut, text.len));
+    block_pad((char *)text.data + cut);
+    block->text.len = cut;
+    block->last = false;
+}
+
 bool scan_read(Scan *scan, Piece **out, Error *err) {
     CLEANUP(piece_free) Piece *piece = memory_alloc(sizeof *piece);
     Block *block = &piece->block;
@@ -261,6 +274,8 @@ bool scan_read(Scan *scan, Piece **out, Error *err) {
         (Block){.arena = arena_new(), .layout = scan->file->layout, .first = scan->file->fresh};
     arena_keep(block->arena, scan->file->arena);
     TRY(read_lines(scan, block->arena, scan->piece_bytes, &block->text, &block->last, err));
+    if (scan->table->job->debug_batch_lines > 0)
+        keep_first_lines(scan, block, scan->table->job->debug_batch_lines);
     block->expected_rows = block->text.len / scan->row_bytes * 17 / 16 + 1;
     scan->file->fresh = false;
     if (block->last)
