@@ -8,6 +8,7 @@
 #include "engine/session_config.h"
 #include "expr/function.h"
 #include "formats/format.h"
+#include "pipeline/yaml_job.h"
 #include "plan/aggregate_call.h"
 
 // Inside a table's cell a bar needs a backslash, even in code.
@@ -111,6 +112,21 @@ static void print_option_tables(const Option *const *tables) {
         printf("\nAccepted with a notice, and without effect: %s.\n", buffer_c_string(&ignored));
 }
 
+static void print_pipeline_options(void) {
+    for (const YamlBlock *block = yaml_blocks; block->title; block++) {
+        printf("\n## YAML: %s\n", block->title);
+        print_option_tables((const Option *const[]){block->options, NULL});
+    }
+    for (const PipelineSource *const *source = pipeline_sources; *source; source++) {
+        printf("\n## YAML source `%s`\n\n%s\n", (*source)->name, (*source)->doc);
+        print_option_tables((*source)->options);
+    }
+    for (const PipelineSink *const *sink = pipeline_sinks; *sink; sink++) {
+        printf("\n## YAML sink `%s`\n\n%s\n", (*sink)->name, (*sink)->doc);
+        print_option_tables((*sink)->options);
+    }
+}
+
 static void print_options(void) {
     puts("A duration is written as `500ms`, `10 s` or `2h`, and a size as `512kb` or `1gb`.");
     puts("\n## Session\n\nThe keys of `SET` and `-D`.");
@@ -123,6 +139,7 @@ static void print_options(void) {
         printf("\n## Format `%s`\n\n%s\n", (*format)->name, (*format)->doc);
         print_option_tables((const Option *const[]){(*format)->options, NULL});
     }
+    print_pipeline_options();
 }
 
 int main(int argc, char **argv) {

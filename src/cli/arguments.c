@@ -7,12 +7,12 @@
 #include "cli/output.h"
 
 const char arguments_usage[] =
-    "Millrace runs Flink SQL jobs in one small process.\n"
+    "Millrace runs Flink SQL and Flink CDC YAML jobs in one small process.\n"
     "\n"
     "Usage:\n"
     "  millrace [OPTION]...                  Open the SQL shell; piped input is run as a script\n"
-    "  millrace run [OPTION]... JOB.sql      Run a job file; - is standard input\n"
-    "  millrace explain [OPTION]... JOB.sql  Check a job file and print its plans\n"
+    "  millrace run [OPTION]... JOB          Run a .sql or .yaml file; - is SQL on standard input\n"
+    "  millrace explain [OPTION]... JOB      Check a job file and print its plans\n"
     "\n"
     "Options:\n"
     "  --checkpoint-dir DIR   Keep checkpoints in DIR, and resume from them\n"
@@ -91,12 +91,14 @@ static bool add_pair(const Parser *parser, Settings *pairs, const char *usage, c
     return true;
 }
 
+bool path_is_yaml(const char *path) {
+    Str extension = str_from(strrchr(path, '.'));
+    return str_is_nocase(extension, ".yaml") || str_is_nocase(extension, ".yml");
+}
+
 static bool set_job(const Parser *parser, const char *path) {
-    Str name = str_from(path);
     if (parser->out->job_path)
         return FAIL(parser->err, "more than one job file is given");
-    if (str_ends_with(name, STR(".yaml")) || str_ends_with(name, STR(".yml")))
-        return FAIL(parser->err, "%s: YAML jobs are not supported", path);
     parser->out->job_path = path;
     return true;
 }
@@ -123,7 +125,7 @@ static bool set_command(Parser *parser, const char *text) {
 
     const char *shown = str_excerpt(parser->arena, word).data;
     error_set(parser->err, (Span){0}, "unknown command \"%s\"", shown);
-    if (str_ends_with(word, STR(".sql")))
+    if (str_ends_with(word, STR(".sql")) || path_is_yaml(text))
         return WITH_HINT(parser->err, "To run that file: millrace run %s", shown);
     return refuse_unknown(&suggestion, parser->err);
 }

@@ -26,3 +26,4 @@ typedef struct {
 extern const char arguments_usage[];
 
 MUST_USE bool arguments_parse(Arena *arena, int argc, char **argv, Arguments *out, Error *err);
+bool path_is_yaml(const char *path);

@@ -93,8 +93,10 @@ static void interrupt_session(int number, void *session) {
 
 static SessionStatus run_script(Session *session, const ScriptFile *script) {
     signals_watch(interrupt_session, session, true);
-    SessionStatus of_script =
-        session_run(session, script->name, buffer_str(&script->text), SCRIPT_RUN);
+    Str text = buffer_str(&script->text);
+    SessionStatus of_script = path_is_yaml(script->name.data)
+                                  ? session_run_pipeline(session, script->name, text)
+                                  : session_run(session, script->name, text, SCRIPT_RUN);
     SessionStatus of_jobs = session_finish(session, of_script > SESSION_QUIT);
     signals_unwatch();
     return MAX(of_script, of_jobs);

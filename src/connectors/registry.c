@@ -17,20 +17,63 @@ const Connector *const connectors[] = {
     &mysql_cdc_connector, &print_connector,   NULL,
 };
 
+extern const PipelineSink values_pipeline_sink;
+
+const PipelineSource *const pipeline_sources[] = {
+    NULL,
+};
+
+const PipelineSink *const pipeline_sinks[] = {
+    &values_pipeline_sink,
+    NULL,
+};
+
+// Looks for one name among those that it is offered.
+typedef struct {
+    const Setting *wanted;
+    Suggestion suggestion;
+    Buffer offered;
+} Search;
+
+static void search_close(Search *search) {
+    buffer_free(&search->offered);
+}
+
+static bool search_accepts(Search *search, const char *name) {
+    search->suggestion.given = search->wanted->value;
+    suggestion_offer(&search->suggestion, str_from(name));
+    buffer_printf(&search->offered, "%s%s", search->offered.len ? ", " : "", name);
+    return str_is(search->wanted->value, name);
+}
+
+static bool search_fail(Search *search, const char *noun, Error *err) {
+    Str shown = search->wanted->secret ? STR("******") : search->wanted->value;
+    error_set(err, search->wanted->span, "unknown %s \"%.*s\"", noun, STR_ARG(shown));
+    if (!suggestion_hint(&search->suggestion, err))
+        error_hint(err, "The %ss are %s.", noun, buffer_c_string(&search->offered));
+    return false;
+}
+
 bool connector_find(const Setting *name, const Connector **out, Error *err) {
-    Suggestion suggestion = {.given = name->value};
-    for (const Connector *const *connector = connectors; *connector; connector++) {
-        if (str_is(name->value, (*connector)->name)) {
-            *out = *connector;
+    CLEANUP(search_close) Search search = {name};
+    for (size_t i = 0; (*out = connectors[i]); i++)
+        if (search_accepts(&search, (*out)->name))
             return true;
-        }
-        suggestion_offer(&suggestion, str_from((*connector)->name));
-    }
-    error_set(err, name->span, "unknown connector \"%.*s\"", STR_ARG(name->value));
-    if (suggestion_hint(&suggestion, err))
-        return false;
-    CLEANUP(buffer_free) Buffer names = {0};
-    for (const Connector *const *connector = connectors; *connector; connector++)
-        buffer_printf(&names, "%s%s", names.len ? ", " : "", (*connector)->name);
-    return WITH_HINT(err, "The connectors are %s.", buffer_c_string(&names));
+    return search_fail(&search, "connector", err);
+}
+
+bool pipeline_source_find(const Setting *type, const PipelineSource **out, Error *err) {
+    CLEANUP(search_close) Search search = {type};
+    for (size_t i = 0; (*out = pipeline_sources[i]); i++)
+        if (search_accepts(&search, (*out)->name))
+            return true;
+    return search_fail(&search, "type", err);
+}
+
+bool pipeline_sink_find(const Setting *type, const PipelineSink **out, Error *err) {
+    CLEANUP(search_close) Search search = {type};
+    for (size_t i = 0; (*out = pipeline_sinks[i]); i++)
+        if (search_accepts(&search, (*out)->name))
+            return true;
+    return search_fail(&search, "type", err);
 }

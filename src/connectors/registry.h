@@ -1,8 +1,14 @@
 // registry.h: the connectors that are built in.
 #pragma once
 
-#include "runtime/connector.h"
+#include "runtime/pipeline_sink.h"
+#include "runtime/pipeline_source.h"
 
-extern const Connector *const connectors[]; // Ends with NULL.
+// Each of these ends with NULL.
+extern const Connector *const connectors[];
+extern const PipelineSource *const pipeline_sources[];
+extern const PipelineSink *const pipeline_sinks[];
 
 MUST_USE bool connector_find(const Setting *name, const Connector **out, Error *err);
+MUST_USE bool pipeline_source_find(const Setting *type, const PipelineSource **out, Error *err);
+MUST_USE bool pipeline_sink_find(const Setting *type, const PipelineSink **out, Error *err);

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "catalog/catalog.h"
 #include "engine/session_parts.h"
+#include "pipeline/yaml_job.h"
 
 static void report(const Session *session, const Error *err) {
     CLEANUP(buffer_free) Buffer rendered = {0};
@@ -240,6 +241,19 @@ SessionStatus session_run(Session *session, Str name, Str text, ScriptMode mode)
         }
         job_list_collect(session->jobs);
     }
+    return status_of_jobs(session);
+}
+
+SessionStatus session_run_pipeline(Session *session, Str name, Str text) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    Planner planner = session_planner(session, arena, &session->config.job);
+    JobRequest job = {.arena = arena, .foreground = true};
+    Script file;
+    Error err;
+    if (!source_texts_add(session->texts, name, text, &file, &err) ||
+        !yaml_job_plan(&planner, &file, &job.graph, &err) ||
+        !session_submit(session, &job, false, &err))
+        return refuse(session, &err);
     return status_of_jobs(session);
 }
 

@@ -36,6 +36,8 @@ void session_free(Session **session);                // After session_finish.
 
 // Runs statements until one goes wrong. Unbounded jobs go on running after it returns.
 SessionStatus session_run(Session *session, Str name, Str text, ScriptMode mode);
+// The same for a YAML job.
+SessionStatus session_run_pipeline(Session *session, Str name, Str text);
 // Waits for every job, after asking each to stop if `stop_jobs`.
 SessionStatus session_finish(Session *session, bool stop_jobs);
 

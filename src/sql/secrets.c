@@ -82,8 +82,42 @@ static bool follows_set(Str text, size_t key_start) {
     return before.len >= 3 && str_is_nocase(str_slice(before, before.len - 3, before.len), "SET");
 }
 
-// The value that follows a key, as in 'key' = 'value', ?key=value& and SET key = value.
+// In YAML, a value runs to the end of its line, and on through the lines that are indented further.
+static size_t yaml_value_end(Str text, Span key) {
+    size_t line = key.start;
+    while (line > 0 && key.start - line < MAX_KEY_BYTES && text.data[line - 1] != '\n')
+        line--;
+    size_t indent = skip_while(text, line, " -") - line;
+    size_t end = skip_until(text, key.end, "\n");
+    for (size_t next = end + 1; next < text.len; next = skip_until(text, next, "\n") + 1) {
+        size_t first = skip_while(text, next, " \t");
+        if (byte_at(text, first) == '\n')
+            continue;
+        if (first - next <= indent)
+            break;
+        end = skip_until(text, first, "\n");
+    }
+    return end;
+}
+
+// One in quotes counts only if its value has none: JSON's "key": "value" ends at its quote.
+static bool is_yaml_key(Str text, Span key) {
+    size_t colon = skip_while(text, key.end, "'\" \t");
+    TRY(byte_at(text, colon) == ':');
+    if (is_one_of(byte_at(text, key.end), "'\""))
+        return !is_one_of(byte_at(text, skip_while(text, colon + 1, " \t")), "'\"");
+    size_t before = key.start;
+    while (before > 0 && is_one_of(text.data[before - 1], " \t"))
+        before--;
+    return before == 0 || is_one_of(text.data[before - 1], "\n{,-#");
+}
+
+// The value that follows a key, as in 'key' = 'value', ?key=value&, SET key = value and key: value.
 static Span value_after(Str text, Span key) {
+    if (is_yaml_key(text, key)) {
+        size_t end = yaml_value_end(text, key);
+        return (Span){MIN(skip_while(text, skip_until(text, key.end, ":") + 1, " \t"), end), end};
+    }
     size_t at = skip_while(text, key.end, "'\"`");
     bool quoted_key = at > key.end && !(key.start > 0 && text.data[key.start - 1] == '`');
     at = skip_while(text, at, " \t\r\n");

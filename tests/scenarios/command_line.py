@@ -49,7 +49,7 @@ def scenario_bad_usage(w: World) -> None:
         ("inspect", "folder"): '"inspect" is not supported',
         ("run", "job.sql", "--http", "127.0.0.1:1"): "--http is not supported",
         ("run", "job.sql", "--on", "flink://127.0.0.1:1"): "--on is not supported",
-        ("run", "job.yaml"): "YAML jobs are not supported",
+        ("run", "job.yaml"): "cannot open job.yaml",
     }.items():
         done = w.millrace(*arguments, status=2)
         assert words in done.err and done.errors == 1 and not done.out, (arguments, done)

@@ -97,7 +97,6 @@ static bool add_groups(Arena *arena, const Regex *regex, Str text, StrList *out,
 bool table_pattern_groups(Arena *arena, const TablePattern *pattern, Str database, Str table,
                           StrList *out, Error *err) {
     *out = (StrList){0};
-    ARRAY_PUSH(arena, out, str_format(arena, "%.*s.%.*s", STR_ARG(database), STR_ARG(table)));
     return add_groups(arena, pattern->database, database, out, err) &&
            add_groups(arena, pattern->table, table, out, err);
 }

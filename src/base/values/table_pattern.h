@@ -16,7 +16,7 @@ MUST_USE bool table_patterns_parse(Arena *arena, Str text, TablePatterns *out, E
 // Sets *out to the first pattern that matches, or to NULL.
 MUST_USE bool table_patterns_find(const TablePatterns *patterns, Str database, Str table,
                                   const TablePattern **out, Error *err);
-// For a name that it matches: all of the name, and then the groups of both parts.
+// For a name that it matches: the groups of both parts, in order.
 MUST_USE bool table_pattern_groups(Arena *arena, const TablePattern *pattern, Str database,
                                    Str table, StrList *out, Error *err);
 

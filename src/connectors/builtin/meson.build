@@ -3,4 +3,5 @@ sources += files(
   'datagen.c',
   'generator.c',
   'print.c',
+  'values_sink.c',
 )

@@ -1,0 +1,44 @@
+// evolution.h: what a target table does when a table that feeds it changes. This only works out
+// the steps; the sink takes them.
+#pragma once
+
+#include "vector/table_version.h"
+
+typedef enum {
+    BEHAVIOR_IGNORE,
+    BEHAVIOR_LENIENT,
+    BEHAVIOR_TRY_EVOLVE,
+    BEHAVIOR_EVOLVE,
+    BEHAVIOR_EXCEPTION,
+} SchemaBehavior;
+
+typedef uint32_t ChangeKinds; // A bit for each SchemaChangeKind.
+
+typedef struct {
+    SchemaBehavior behavior;
+    ChangeKinds wanted; // What the include and exclude lists leave.
+} SchemaPolicy;
+
+// Either list may be NULL.
+MUST_USE bool schema_policy_read(SchemaBehavior behavior, const Setting *include,
+                                 const Setting *exclude, SchemaPolicy *out, Error *err);
+
+// Start with the first three set. The arena keeps every version on the way.
+typedef struct {
+    Arena *arena;
+    SchemaPolicy policy;
+    const TableVersion *target; // After the steps so far; NULL once it is dropped.
+    ARRAY(SchemaChange) steps;
+    ARRAY(SchemaChange) skipped;
+} Evolution;
+
+// For a target with one source: any change of it but its creation.
+MUST_USE bool evolution_follow(Evolution *self, const SchemaChange *change, Error *err);
+// Makes room for the rows of `source`, and takes nothing away.
+MUST_USE bool evolution_merge(Evolution *self, const TableVersion *source, Error *err);
+// Gives the target the key of `source`, if it has another.
+MUST_USE bool evolution_adopt_key(Evolution *self, const TableVersion *source, Error *err);
+
+// Finds the column of `other` that goes with one of `own`: that of the same name, or else one that
+// differs only in case, which to MySQL is the same name.
+bool column_counterpart(const Schema *own, size_t column, const Schema *other, size_t *position);

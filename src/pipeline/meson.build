@@ -1,0 +1,17 @@
+dependencies += dependency('yaml-0.1')
+
+sources += files(
+  'document.c',
+  'evolution.c',
+  'fitting.c',
+  'pipeline.c',
+  'route.c',
+  'router.c',
+  'schema_policy.c',
+  'transform.c',
+  'transform_bind.c',
+  'widening.c',
+  'yaml_blocks.c',
+  'yaml_job.c',
+  'yaml_transform.c',
+)

@@ -1,0 +1,117 @@
+#include "pipeline/yaml_blocks.h"
+
+#include "pipeline/yaml_job.h"
+
+const Option end_options[] = {
+    {.key = "type", FIELD(EndBlock, type), .required = true, .doc = "Which source or sink it is."},
+    {.key = "name", FIELD(EndBlock, name), .doc = "A label for plans, messages and metrics."},
+    {.key = "using.built-in-catalog",
+     FIELD(EndBlock, catalog),
+     .doc = "A catalog of the same type, which gives the address and the login. The block's own "
+            "keys win."},
+    {0},
+};
+
+const Option schema_list_options[] = {
+    {.key = "include.schema.changes",
+     .doc = "The kinds of schema change to apply; by default all. create.table is implied."},
+    {.key = "exclude.schema.changes",
+     .doc = "The kinds never to apply. Under LENIENT the default is truncate.table, drop.table."},
+    {0},
+};
+
+const Option transform_options[] = {
+    {.key = "source-table",
+     FIELD(TransformBlock, source_table),
+     .required = true,
+     .doc = "Patterns of source tables. A table uses the first entry that matches it."},
+    {.key = "projection",
+     FIELD(TransformBlock, projection),
+     .doc = "The output's columns, as a SELECT list; by default all."},
+    {.key = "filter",
+     FIELD(TransformBlock, filter),
+     .doc = "A condition on source, computed and metadata columns."},
+    {.key = "primary-keys",
+     FIELD(TransformBlock, primary_keys),
+     .doc = "Output columns that are the target's key; by default the source's."},
+    {.key = "partition-keys",
+     FIELD(TransformBlock, partition_keys),
+     .doc = "Output columns that partition the target."},
+    {.key = "table-options",
+     FIELD(TransformBlock, table_options),
+     .doc = "key=value pairs for the sink, when it creates the target."},
+    {.key = "table-options.delimiter",
+     FIELD(TransformBlock, delimiter),
+     .fallback = ",",
+     .doc = "What parts those pairs."},
+    {.key = "converter-after-transform",
+     CHOICE_FIELD(TransformBlock, converter, "SOFT_DELETE"),
+     .doc = "Each delete becomes an insert of the deleted row."},
+    {.key = "description", .doc = "Free text."},
+    {0},
+};
+
+const Option route_options[] = {
+    {.key = "source-table",
+     FIELD(RouteBlock, source_table),
+     .required = true,
+     .doc = "Patterns of source tables."},
+    {.key = "sink-table",
+     FIELD(RouteBlock, sink_table),
+     .required = true,
+     .doc = "The target, as schema.table or table. $1 to $9 are the pattern's groups."},
+    {.key = "replace-symbol",
+     FIELD(RouteBlock, symbol),
+     .doc = "Text in sink-table that stands for the source table's name, in place of groups."},
+    {.key = "description", .doc = "Free text."},
+    {0},
+};
+
+const Option pipeline_options[] = {
+    {.key = "name",
+     FIELD(PipelineBlock, job.name),
+     .doc = "The job's name; by default Flink CDC Pipeline Job."},
+    {.key = "schema.change.behavior",
+     CHOICE_FIELD(PipelineBlock, behavior, "IGNORE", "LENIENT", "TRY_EVOLVE", "EVOLVE",
+                  "EXCEPTION"),
+     .fallback = "LENIENT",
+     .doc = "What a change of a source table does to its target."},
+    {.key = "parallelism",
+     FIELD(PipelineBlock, job.parallelism),
+     .min = 1,
+     .max = 128,
+     .doc = "Readers of a snapshot, and writers; by default parallelism.default."},
+    {.key = "local-time-zone",
+     FIELD(PipelineBlock, time_zone),
+     .doc = "The zone of time functions and of TIMESTAMP_LTZ; by default the system's."},
+    {.key = "execution.runtime-mode",
+     CHOICE_FIELD(PipelineBlock, job.mode, "STREAMING", "BATCH"),
+     .doc = "BATCH needs scan.startup.mode: snapshot."},
+    {.key = "route-mode",
+     CHOICE_FIELD(PipelineBlock, route_mode, "ALL_MATCH", "FIRST_MATCH"),
+     .fallback = "ALL_MATCH",
+     .doc = "Whether a table follows every route that matches it, or the first."},
+    {.key = "schema-operator.rpc-timeout",
+     DURATION_FIELD(PipelineBlock, change_timeout_ms),
+     .fallback = "3min",
+     .min = 1,
+     .doc = "How long a schema change may wait for the target table's lock."},
+    {.key = "sink.partitioning.strategy",
+     CHOICE_FIELD(PipelineBlock, spread, "SINK_DEFINED", "PRIMARY_KEY", "TABLE_ID"),
+     .fallback = "SINK_DEFINED",
+     .doc = "Writers share the rows by table; PRIMARY_KEY gets a notice."},
+    {.key = "transform.decimal.precision.mode",
+     CHOICE_FIELD(PipelineBlock, decimal_mode, "UP_TO_19", "UP_TO_38"),
+     .doc = "Expressions always have 38 digits; UP_TO_19 gets a notice."},
+    {.key = "schema.operator.uid", .no_effect = true},
+    {.key = "operator.uid.prefix", .no_effect = true},
+    {.key = "user-defined-function", .refusal = "Millrace runs no Java or Python"},
+    {.key = "model", .refusal = "transforms cannot call remote models"},
+    {0},
+};
+
+const YamlBlock yaml_blocks[] = {
+    {"`source` and `sink`", end_options}, {"`sink`", schema_list_options},
+    {"`transform`", transform_options},   {"`route`", route_options},
+    {"`pipeline`", pipeline_options},     {0},
+};
