@@ -2,10 +2,10 @@
 // in one byte, the stamp as a varint, and then the record's.
 #include "state/spill.h"
 
-#include <rocksdb/c.h>
 #include <stdatomic.h>
 
 #include "base/byte_reader.h"
+#include "state/rocksdb_library.h"
 
 enum { SPACE_BYTES = 4, BLOOM_BITS_PER_KEY = 10, BLOCK_BYTES = 8 << 10, MAX_OPEN_FILES = 256 };
 
@@ -22,43 +22,44 @@ static bool check(const Spill *spill, char *complaint, Error *err) {
     if (!complaint)
         return true;
     error_set(err, (Span){0}, "RocksDB failed in \"%s\": %s", spill->folder, complaint);
-    rocksdb_free(complaint);
+    rocksdb.free(complaint);
     return false;
 }
 
 // Half of the memory is for the two write buffers, and half for the cache.
 static rocksdb_options_t *make_options(size_t memory_bytes) {
-    rocksdb_block_based_table_options_t *table = rocksdb_block_based_options_create();
-    rocksdb_cache_t *cache = rocksdb_cache_create_lru(memory_bytes / 2);
-    rocksdb_block_based_options_set_block_cache(table, cache);
-    rocksdb_block_based_options_set_block_size(table, BLOCK_BYTES);
-    rocksdb_block_based_options_set_filter_policy(
-        table, rocksdb_filterpolicy_create_bloom_full(BLOOM_BITS_PER_KEY));
+    rocksdb_block_based_table_options_t *table = rocksdb.block_based_options_create();
+    rocksdb_cache_t *cache = rocksdb.cache_create_lru(memory_bytes / 2);
+    rocksdb.block_based_options_set_block_cache(table, cache);
+    rocksdb.block_based_options_set_block_size(table, BLOCK_BYTES);
+    rocksdb.block_based_options_set_filter_policy(
+        table, rocksdb.filterpolicy_create_bloom_full(BLOOM_BITS_PER_KEY));
 
-    rocksdb_options_t *options = rocksdb_options_create();
-    rocksdb_options_set_block_based_table_factory(options, table);
-    rocksdb_options_set_create_if_missing(options, true);
-    rocksdb_options_set_write_buffer_size(options, memory_bytes / 4);
-    rocksdb_options_set_compression(options, rocksdb_lz4_compression);
-    rocksdb_options_set_level_compaction_dynamic_level_bytes(options, true);
-    rocksdb_options_set_max_open_files(options, MAX_OPEN_FILES);
-    rocksdb_options_set_stats_dump_period_sec(options, 0);
-    rocksdb_cache_destroy(cache);
-    rocksdb_block_based_options_destroy(table);
+    rocksdb_options_t *options = rocksdb.options_create();
+    rocksdb.options_set_block_based_table_factory(options, table);
+    rocksdb.options_set_create_if_missing(options, true);
+    rocksdb.options_set_write_buffer_size(options, memory_bytes / 4);
+    rocksdb.options_set_compression(options, rocksdb_lz4_compression);
+    rocksdb.options_set_level_compaction_dynamic_level_bytes(options, true);
+    rocksdb.options_set_max_open_files(options, MAX_OPEN_FILES);
+    rocksdb.options_set_stats_dump_period_sec(options, 0);
+    rocksdb.cache_destroy(cache);
+    rocksdb.block_based_options_destroy(table);
     return options;
 }
 
 bool spill_open(const char *folder, size_t memory_bytes, Spill **out, Error *err) {
+    TRY(rocksdb_library_load(err));
     CLEANUP(spill_free) Spill *spill = memory_alloc(sizeof *spill);
-    spill->folder = strcpy(memory_alloc(strlen(folder) + 1), folder);
+    spill->folder = memcpy(memory_alloc(strlen(folder) + 1), folder, strlen(folder));
     spill->options = make_options(memory_bytes);
-    spill->reading = rocksdb_readoptions_create();
-    spill->writing = rocksdb_writeoptions_create();
-    rocksdb_writeoptions_disable_WAL(spill->writing, true);
+    spill->reading = rocksdb.readoptions_create();
+    spill->writing = rocksdb.writeoptions_create();
+    rocksdb.writeoptions_disable_WAL(spill->writing, true);
     char *complaint = NULL;
-    rocksdb_destroy_db(spill->options, folder, &complaint);
+    rocksdb.destroy_db(spill->options, folder, &complaint);
     TRY(check(spill, complaint, err));
-    spill->db = rocksdb_open(spill->options, folder, &complaint);
+    spill->db = rocksdb.open(spill->options, folder, &complaint);
     TRY(check(spill, complaint, err));
     *out = spill;
     spill = NULL;
@@ -71,13 +72,13 @@ void spill_free(Spill **spill) {
         return;
     if (self->db) {
         char *ignored = NULL; // The next spill_open tries again.
-        rocksdb_close(self->db);
-        rocksdb_destroy_db(self->options, self->folder, &ignored);
-        rocksdb_free(ignored);
+        rocksdb.close(self->db);
+        rocksdb.destroy_db(self->options, self->folder, &ignored);
+        rocksdb.free(ignored);
     }
-    rocksdb_readoptions_destroy(self->reading);
-    rocksdb_writeoptions_destroy(self->writing);
-    rocksdb_options_destroy(self->options);
+    rocksdb.readoptions_destroy(self->reading);
+    rocksdb.writeoptions_destroy(self->writing);
+    rocksdb.options_destroy(self->options);
     free(self->folder);
     free(self);
     *spill = NULL;
@@ -99,13 +100,13 @@ bool spill_write(SpillSpace space, const StateRecord *record, Error *err) {
     size_t key_len = bytes.len;
     char *complaint = NULL;
     if (record->removed) {
-        rocksdb_delete(spill->db, spill->writing, bytes.data, key_len, &complaint);
+        rocksdb.delete(spill->db, spill->writing, bytes.data, key_len, &complaint);
         return check(spill, complaint, err);
     }
     buffer_append_le(&bytes, record->key_group, 1);
     buffer_append_varint(&bytes, (uint64_t)record->stamp);
     buffer_append_str(&bytes, record->value);
-    rocksdb_put(spill->db, spill->writing, bytes.data, key_len, bytes.data + key_len,
+    rocksdb.put(spill->db, spill->writing, bytes.data, key_len, bytes.data + key_len,
                 bytes.len - key_len, &complaint);
     return check(spill, complaint, err);
 }
@@ -129,11 +130,11 @@ bool spill_read(SpillSpace space, Str key, RecordVisitor visit, void *context, E
     char *complaint = NULL;
     size_t len;
     char *value =
-        rocksdb_get(spill->db, spill->reading, full_key.data, full_key.len, &len, &complaint);
+        rocksdb.get(spill->db, spill->reading, full_key.data, full_key.len, &len, &complaint);
     if (value) {
         StateRecord record = decode(key, (Str){value, len});
         visit(context, &record);
-        rocksdb_free(value);
+        rocksdb.free(value);
     }
     return check(spill, complaint, err);
 }
@@ -143,22 +144,22 @@ bool spill_scan(SpillSpace space, Str start, RecordVisitor visit, void *context,
     CLEANUP(buffer_free) Buffer end = {0};
     append_key(&first, space.number, start);
     append_key(&end, space.number + 1, (Str){0});
-    rocksdb_readoptions_t *options = rocksdb_readoptions_create();
-    rocksdb_readoptions_set_iterate_upper_bound(options, end.data, end.len);
-    rocksdb_iterator_t *at = rocksdb_create_iterator(space.spill->db, options);
-    for (rocksdb_iter_seek(at, first.data, first.len); rocksdb_iter_valid(at);
-         rocksdb_iter_next(at)) {
+    rocksdb_readoptions_t *options = rocksdb.readoptions_create();
+    rocksdb.readoptions_set_iterate_upper_bound(options, end.data, end.len);
+    rocksdb_iterator_t *at = rocksdb.create_iterator(space.spill->db, options);
+    for (rocksdb.iter_seek(at, first.data, first.len); rocksdb.iter_valid(at);
+         rocksdb.iter_next(at)) {
         Str key;
         Str value;
-        key.data = rocksdb_iter_key(at, &key.len);
-        value.data = rocksdb_iter_value(at, &value.len);
+        key.data = rocksdb.iter_key(at, &key.len);
+        value.data = rocksdb.iter_value(at, &value.len);
         StateRecord record = decode(str_slice(key, SPACE_BYTES, key.len), value);
         if (!visit(context, &record))
             break;
     }
     char *complaint = NULL;
-    rocksdb_iter_get_error(at, &complaint);
-    rocksdb_iter_destroy(at);
-    rocksdb_readoptions_destroy(options);
+    rocksdb.iter_get_error(at, &complaint);
+    rocksdb.iter_destroy(at);
+    rocksdb.readoptions_destroy(options);
     return check(space.spill, complaint, err);
 }
