@@ -19,32 +19,40 @@ static bool is_first_showing(Str line) {
     return added;
 }
 
+static void write_to_stderr(const char *level, Str message) {
+    fprintf(stderr, "%s: %.*s\n", level, STR_ARG(message));
+}
+
+static LogWriter log_writer = write_to_stderr;
+
+void log_redirect(LogWriter writer) {
+    log_writer = writer;
+}
+
 static void write_line(const char *level, bool once, const char *format, va_list arguments) {
-    CLEANUP(buffer_free) Buffer line = {0};
-    buffer_append_text(&line, level);
-    buffer_vprintf(&line, format, arguments);
-    buffer_append_char(&line, '\n');
-    if (!once || is_first_showing(buffer_str(&line)))
-        fwrite(line.data, 1, line.len, stderr); // One write, so that threads do not mix lines.
+    CLEANUP(buffer_free) Buffer message = {0};
+    buffer_vprintf(&message, format, arguments);
+    if (!once || is_first_showing(buffer_str(&message)))
+        log_writer(level, buffer_str(&message));
 }
 
 void log_info(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    write_line("info: ", false, format, arguments);
+    write_line("info", false, format, arguments);
     va_end(arguments);
 }
 
 void log_warning(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    write_line("warning: ", false, format, arguments);
+    write_line("warning", false, format, arguments);
     va_end(arguments);
 }
 
 void log_notice(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    write_line("notice: ", true, format, arguments);
+    write_line("notice", true, format, arguments);
     va_end(arguments);
 }

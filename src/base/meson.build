@@ -1,6 +1,7 @@
 dependencies += [dependency('libuv'), dependency('libxxhash'), cc.find_library('unistring')]
 
 sources += files(
+  'amount.c',
   'arena.c',
   'buffer.c',
   'byte_reader.c',

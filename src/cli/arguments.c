@@ -17,6 +17,7 @@ const char arguments_usage[] =
     "Options:\n"
     "  --checkpoint-dir DIR   Keep checkpoints in DIR, and resume from them\n"
     "  --output FORMAT        Print results as table (the default), csv or json\n"
+    "  --log-format FORMAT    Write log lines as plain (the default) or json\n"
     "  -D KEY=VALUE           Change a setting, as SET does\n"
     "  --var NAME=VALUE       Give ${NAME} a value; the environment is searched too\n"
     "  -i, --init FILE        Run the definitions and settings in FILE first\n"
@@ -31,6 +32,7 @@ const char arguments_usage[] =
 enum {
     FLAG_CHECKPOINT_DIR = 256,
     FLAG_OUTPUT,
+    FLAG_LOG_FORMAT,
     FLAG_VAR,
     FLAG_HISTORY,
     FLAG_VERSION,
@@ -43,6 +45,7 @@ static const char short_flags[] = "-:D:f:i:j:l:s:h";
 static const struct option long_flags[] = {
     {"checkpoint-dir", required_argument, NULL, FLAG_CHECKPOINT_DIR},
     {"output", required_argument, NULL, FLAG_OUTPUT},
+    {"log-format", required_argument, NULL, FLAG_LOG_FORMAT},
     {"var", required_argument, NULL, FLAG_VAR},
     {"init", required_argument, NULL, 'i'},
     {"file", required_argument, NULL, 'f'},
@@ -145,6 +148,15 @@ static bool set_format(const Parser *parser, const char *name) {
     return WITH_HINT(parser->err, "It must be table, csv or json.");
 }
 
+static bool set_log_format(const Parser *parser, Str name) {
+    parser->out->log_format = str_is_nocase(name, "json") ? LOG_FORMAT_JSON : LOG_FORMAT_PLAIN;
+    if (parser->out->log_format == LOG_FORMAT_JSON || str_is_nocase(name, "plain"))
+        return true;
+    error_set(parser->err, (Span){0}, "unknown format \"%s\" for --log-format",
+              str_excerpt(parser->arena, name).data);
+    return WITH_HINT(parser->err, "It must be plain or json.");
+}
+
 // `word` is the argument that holds the flag.
 static bool take_flag(Parser *parser, int flag, const char *word, const char *value) {
     Arguments *out = parser->out;
@@ -157,6 +169,8 @@ static bool take_flag(Parser *parser, int flag, const char *word, const char *va
         return out->checkpoint_dir.len || FAIL(parser->err, "--checkpoint-dir is empty");
     case FLAG_OUTPUT:
         return set_format(parser, value);
+    case FLAG_LOG_FORMAT:
+        return set_log_format(parser, str_from(value));
     case 'D':
         return add_pair(parser, &out->settings, "-D KEY=VALUE", value);
     case FLAG_VAR:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/option.h"
+#include "cli/console.h"
 #include "engine/front_end.h"
 
 typedef enum {
@@ -18,6 +19,7 @@ typedef struct {
     const char *init_path;
     const char *history_path;
     const ResultFormat *format;
+    LogFormat log_format;
     Str checkpoint_dir;
     Settings settings;
     Settings variables;

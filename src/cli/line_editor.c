@@ -11,16 +11,19 @@
 #include <wchar.h>
 
 #include "base/log.h"
+#include "base/values/encoding.h"
+#include "cli/console.h"
+#include "cli/shown_text.h"
 
-enum { HISTORY_ENTRIES = 2000 };
+enum { HISTORY_ENTRIES = 2000, MAX_LISTED_WORDS = 120 };
 
 static struct {
     EditLine *line;
     History *history;
     const char *history_path;
     const char *prompt;
-    bool (*on_wake)(void *context);
-    void *context;
+    LineHooks hooks;
+    int screen; // The stream that it draws on.
     bool abandoned;
     atomic_bool continued;
     atomic_int wake_fd;
@@ -51,6 +54,16 @@ static void follow_terminal(void) {
     el_set(editor.line, EL_REFRESH);
 }
 
+static Str typed_line(void) {
+    const LineInfo *line = el_line(editor.line);
+    return (Str){line->buffer, (size_t)(line->lastchar - line->buffer)};
+}
+
+// An empty prompt is drawn again below the news, and need not stay above it too.
+static void leave_line(void) {
+    fputs(typed_line().len == 0 && console_is_screen(STDERR_FILENO) ? "\r\033[K" : "\n", stderr);
+}
+
 static bool wait_for_key(void) {
     for (;;) {
         struct pollfd waits[] = {{editor.wake_fd, POLLIN}, {STDIN_FILENO, POLLIN}};
@@ -61,8 +74,8 @@ static bool wait_for_key(void) {
         if (!waits[0].revents)
             return true;
         line_editor_forget_wakes();
-        fputc('\n', stderr);
-        editor.abandoned = !editor.on_wake(editor.context);
+        leave_line();
+        editor.abandoned = !editor.hooks.on_wake(editor.hooks.context);
         if (editor.abandoned)
             return false;
         el_set(editor.line, EL_REFRESH);
@@ -87,6 +100,64 @@ static const char *current_prompt(EditLine *line) {
     return editor.prompt;
 }
 
+static Str shared_start(const StrList *words) {
+    Str shared = words->items[0];
+    for (size_t i = 1; i < words->count; i++)
+        while (!str_starts_with(words->items[i], shared))
+            shared.len--;
+    return str_slice(shared, 0, utf8_valid_prefix(shared));
+}
+
+static void list_words(const StrList *words) {
+    CLEANUP(buffer_free) Buffer out = {0};
+    size_t count = MIN(words->count, (size_t)MAX_LISTED_WORDS);
+    size_t width = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t needed = shown_append(&out, words->items[i], SIZE_MAX) + strlen("  ");
+        width = MAX(width, needed);
+    }
+    out.len = 0;
+    size_t per_line = MAX(console_size(editor.screen).columns / MAX(width, 1), 1);
+    size_t used = width;
+    for (size_t i = 0; i < count; i++) {
+        if (i % per_line == 0)
+            buffer_append_char(&out, '\n');
+        else
+            buffer_printf(&out, "%*s", (int)(width - used), "");
+        used = shown_append(&out, words->items[i], SIZE_MAX);
+    }
+    if (count < words->count)
+        buffer_printf(&out, "\nand %zu more", words->count - count);
+    fprintf(stderr, "%s\n", buffer_c_string(&out));
+}
+
+static bool is_pasting(void) {
+    return poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, 0) > 0;
+}
+
+static unsigned char on_tab(EditLine *line, int key) {
+    size_t cursor = (size_t)(el_line(line)->cursor - el_line(line)->buffer);
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    Str text = str_copy(arena, typed_line());
+    if (is_pasting() || str_trim(str_slice(text, 0, cursor)).len == 0) {
+        el_insertstr(line, "\t");
+        return CC_REFRESH;
+    }
+    Completions found = editor.hooks.complete(editor.hooks.context, arena, text, cursor);
+    if (found.words.count == 0)
+        return CC_REFRESH_BEEP;
+    Str typed = str_slice(text, found.start, cursor);
+    Str shared = shared_start(&found.words);
+    if (found.words.count > 1 && shared.len <= typed.len) {
+        list_words(&found.words);
+        el_set(line, EL_REFRESH);
+        return CC_NORM;
+    }
+    el_deletestr(line, (int)utf8_length(typed));
+    el_insertstr(line, str_copy(arena, shared).data);
+    return CC_REFRESH;
+}
+
 static History *load_history(void) {
     History *loaded = history_init();
     HistEvent event;
@@ -97,15 +168,15 @@ static History *load_history(void) {
     return loaded;
 }
 
-void line_editor_open(const char *history_path, bool (*on_wake)(void *context), void *context) {
+void line_editor_open(const char *history_path, LineHooks hooks) {
     setlocale(LC_CTYPE, "C.UTF-8"); // SQL text is UTF-8, whatever the environment says.
     editor.history_path = history_path;
-    editor.on_wake = on_wake;
-    editor.context = context;
+    editor.hooks = hooks;
     editor.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     editor.history = load_history();
     // Prompts belong with the other messages when the rows are sent elsewhere.
-    editor.line = el_init("millrace", stdin, isatty(STDOUT_FILENO) ? stdout : stderr, stderr);
+    editor.screen = isatty(STDOUT_FILENO) ? STDOUT_FILENO : STDERR_FILENO;
+    editor.line = el_init("millrace", stdin, editor.screen == STDOUT_FILENO ? stdout : stderr, stderr);
     el_set(editor.line, EL_EDITOR, "emacs");
     el_set(editor.line, EL_PROMPT, current_prompt);
     el_set(editor.line, EL_HIST, history, editor.history);
@@ -113,6 +184,12 @@ void line_editor_open(const char *history_path, bool (*on_wake)(void *context), 
     el_set(editor.line, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(editor.line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
     el_set(editor.line, EL_BIND, "\\e[3~", "ed-delete-next-char", NULL);
+    el_set(editor.line, EL_BIND, "\\e[1;5A", "ed-prev-line", NULL); // Ctrl and an arrow.
+    el_set(editor.line, EL_BIND, "\\e[1;5B", "ed-next-line", NULL);
+    el_set(editor.line, EL_BIND, "\\e[1;5C", "em-next-word", NULL);
+    el_set(editor.line, EL_BIND, "\\e[1;5D", "ed-prev-word", NULL);
+    el_set(editor.line, EL_ADDFN, "complete", "Complete a word", on_tab);
+    el_set(editor.line, EL_BIND, "^I", "complete", NULL);
     el_source(editor.line, NULL);
     signal(SIGCONT, on_terminal_signal);
     signal(SIGWINCH, on_terminal_signal);

@@ -2,14 +2,20 @@
 // most one.
 #pragma once
 
-#include "base/buffer.h"
+#include "engine/session.h"
 
 typedef enum { LINE_READ, LINE_ABANDONED, LINE_END } LineStatus;
 
-// `history_path` may be NULL, and then the history ends with the process. `on_wake` runs on the
-// reading thread after line_editor_wake, below the line being typed, and says whether to go on
-// with that line.
-void line_editor_open(const char *history_path, bool (*on_wake)(void *context), void *context);
+// These run on the reading thread.
+typedef struct {
+    // After line_editor_wake, with the line being typed out of the way. Says whether to go on.
+    bool (*on_wake)(void *context);
+    Completions (*complete)(void *context, Arena *arena, Str line, size_t cursor);
+    void *context;
+} LineHooks;
+
+// `history_path` may be NULL, and then the history ends with the process.
+void line_editor_open(const char *history_path, LineHooks hooks);
 void line_editor_close(void);
 
 LineStatus line_editor_read(const char *prompt, Buffer *out); // Appends the line, with its end.

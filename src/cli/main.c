@@ -6,6 +6,7 @@
 #include <uv.h>
 
 #include "cli/arguments.h"
+#include "cli/console.h"
 #include "cli/output.h"
 #include "cli/shell.h"
 #include "cli/signals.h"
@@ -68,7 +69,7 @@ static int refuse(const Error *err) {
     CLEANUP(source_texts_free) SourceTexts *no_texts = source_texts_new();
     CLEANUP(buffer_free) Buffer rendered = {0};
     source_texts_render(no_texts, err, &rendered);
-    fputs(buffer_c_string(&rendered), stderr);
+    console_report(buffer_str(&rendered));
     return EXIT_USAGE;
 }
 
@@ -142,7 +143,9 @@ int main(int argc, char **argv) {
     CLEANUP(arena_free) Arena *arena = arena_new();
     Arguments arguments;
     Error err;
-    if (!arguments_parse(arena, argc, argv, &arguments, &err))
+    bool is_understood = arguments_parse(arena, argc, argv, &arguments, &err);
+    console_open(arguments.log_format);
+    if (!is_understood)
         return refuse(&err);
     if (arguments.command == COMMAND_HELP)
         fputs(arguments_usage, stdout);

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "cli/console.h"
+
 const ResultFormat *output_find_format(Str name) {
     static const ResultFormat *const formats[] = {&output_table, &output_csv, &output_json};
     for (size_t i = 0; i < COUNT_OF(formats); i++)
@@ -25,10 +27,6 @@ static OutputStatus write_stdout(Str bytes, Error *err) {
     return OUTPUT_FAILED;
 }
 
-static void write_stderr(Str text) {
-    fwrite(text.data, 1, text.len, stderr);
-}
-
 FrontEnd output_front_end(const ResultFormat *format) {
-    return (FrontEnd){.format = format, .write = write_stdout, .report = write_stderr};
+    return (FrontEnd){.format = format, .write = write_stdout, .report = console_report, .say = console_say};
 }

@@ -12,6 +12,8 @@ typedef enum {
     RESULT_TEXT,    // Of EXPLAIN, SHOW CREATE and HELP: one value, of many lines.
 } ResultKind;
 
+typedef enum { RESULT_MODE_TABLE, RESULT_MODE_CHANGELOG, RESULT_MODE_TABLEAU } ResultMode;
+
 // One statement's result as it is being written. The first member of a format's own struct, which
 // the session allocates, zeroed.
 typedef struct {
@@ -20,7 +22,11 @@ typedef struct {
     Schema schema;
     const TimeZone *time_zone;
     size_t max_column_width;
+    ResultMode mode;
+    bool is_timed;
+    int64_t started_ms; // On the steady clock.
     uint64_t rows; // So far.
+    bool complete; // For `end` and `summarize`: the statement was not stopped.
     Buffer out;    // What a format appends here is sent on when its callback returns.
 } ResultWriter;
 
@@ -32,8 +38,8 @@ typedef struct {
     void (*append)(ResultWriter *self, const Batch *borrowed);
     void (*flush)(ResultWriter *self); // Writes any rows that it has held back, as `end` does.
     void (*end)(ResultWriter *self);
-    // After the last output of a query or listing that did not fail.
-    void (*summarize)(const ResultWriter *self, bool complete);
+    // Words a last line for a query or listing that did not fail.
+    void (*summarize)(const ResultWriter *self, Buffer *out);
 } ResultFormat;
 
 typedef enum { OUTPUT_WRITTEN, OUTPUT_CLOSED, OUTPUT_FAILED } OutputStatus;
@@ -43,9 +49,11 @@ typedef struct {
     // From any thread. CLOSED means that nobody reads any more; only FAILED fills the error.
     OutputStatus (*write)(Str bytes, Error *err);
     void (*report)(Str rendered_error);
+    void (*say)(Str line);
 
     // The rest is for a shell. Without `interactive`, the first error ends everything.
     bool interactive;
+    const ResultFormat *live_format; // For a streaming query, unless the mode is tableau. Or NULL.
     void (*clear_screen)(void);
     void (*job_ended)(void); // On the job's thread: time to call session_collect.
 } FrontEnd;

@@ -194,7 +194,7 @@ void job_list_wait_for_all(JobList *list, bool stop_first) {
 static bool start(JobList *list, Entry *entry, Error *err) {
     const JobRequest *request = &entry->request;
     // The first row of an unbounded query may be long in coming.
-    if (request->results && !request->graph->bounded)
+    if (request->results && (!request->graph->bounded || list->front_end->live_format))
         TRY(results_begin(request->results, err));
     return job_start(request->graph, list->folders, on_job_ended, entry, &entry->job, err);
 }
@@ -214,6 +214,8 @@ void job_list_run(JobList *list, const JobRequest *request) {
     };
     Error err;
     if (!start(list, entry, &err)) {
+        if (request->results)
+            results_abandon(request->results);
         if (!request->results || !results_unread(request->results))
             report_failure(list, &err);
         return;

@@ -87,6 +87,12 @@ static void add_builtin_functions(Arena *arena, const NameFilter *filter, StrLis
     }
 }
 
+StrList listing_builtin_functions(Arena *arena) {
+    StrList names = {0};
+    add_builtin_functions(arena, &(NameFilter){0}, &names);
+    return names;
+}
+
 bool listing_of_catalog(Arena *arena, const Catalog *catalog, const Statement *show, Listing *out,
                         Error *err) {
     const char *object = object_kind_name(show->object);

@@ -1,4 +1,6 @@
 sources += files(
+  'completion.c',
+  'help.c',
   'job_list.c',
   'listing.c',
   'results.c',

@@ -1,7 +1,12 @@
 #include "engine/results.h"
 
+#include "base/amount.h"
+#include "base/clock.h"
+
 struct Results {
+    Arena *arena;
     const FrontEnd *front_end;
+    const ResultFormat *format;
     ResultWriter *writer;
     bool begun; // It outlives the sink, so that a restarted job repeats no header.
     bool unread;
@@ -15,15 +20,20 @@ static void release_writer(void *object) {
 
 Results *results_new(Arena *arena, const FrontEnd *front_end) {
     Results *results = ARENA_NEW(arena, Results);
-    results->front_end = front_end;
-    results->writer = arena_alloc(arena, front_end->format->size);
-    results->writer->arena = arena_new(); // Its own, since the job's thread allocates from it.
-    arena_defer(arena, release_writer, results->writer);
+    *results = (Results){arena, front_end};
     return results;
 }
 
-ResultWriter *results_writer(Results *results) {
-    return results->writer;
+void results_describe(Results *results, ResultWriter description) {
+    const FrontEnd *front_end = results->front_end;
+    bool is_live = front_end->live_format && description.kind == RESULT_CHANGES &&
+                   description.mode != RESULT_MODE_TABLEAU;
+    results->format = is_live ? front_end->live_format : front_end->format;
+    results->writer = arena_alloc(results->arena, results->format->size);
+    *results->writer = description;
+    results->writer->arena = arena_new(); // Its own, since the job's thread allocates from it.
+    results->writer->started_ms = clock_steady_ms();
+    arena_defer(results->arena, release_writer, results->writer);
 }
 
 bool results_unread(const Results *results) {
@@ -47,7 +57,7 @@ static void call_format(Results *results, void (*step)(ResultWriter *)) {
 
 static void begin_once(Results *results) {
     if (!results->begun)
-        call_format(results, results->front_end->format->begin);
+        call_format(results, results->format->begin);
     results->begun = true;
 }
 
@@ -58,22 +68,32 @@ bool results_begin(Results *results, Error *err) {
 
 bool results_append(Results *results, const Batch *borrowed, Error *err) {
     begin_once(results);
-    results->front_end->format->append(results->writer, borrowed);
+    results->format->append(results->writer, borrowed);
     results->writer->rows += borrowed->rows;
     return send_output(results, err);
 }
 
 static bool send_ending(Results *results, Error *err) {
-    call_format(results, results->front_end->format->end);
+    call_format(results, results->format->end);
     return send_output(results, err);
 }
 
+static void summarize(const Results *results) {
+    const ResultWriter *writer = results->writer;
+    CLEANUP(buffer_free) Buffer line = {0};
+    results->format->summarize(writer, &line);
+    if (writer->is_timed && writer->kind != RESULT_LISTING)
+        buffer_printf(&line, " (%s)",
+                      amount_duration(MAX(clock_steady_ms() - writer->started_ms, 1)).text);
+    results->front_end->say(buffer_str(&line));
+}
+
 bool results_end(Results *results, bool complete, Error *err) {
-    const ResultFormat *format = results->front_end->format;
     begin_once(results);
+    results->writer->complete = complete;
     TRY(send_ending(results, err));
-    if (format->summarize && results->writer->kind != RESULT_TEXT)
-        format->summarize(results->writer, complete);
+    if (results->format->summarize && results->writer->kind != RESULT_TEXT)
+        summarize(results);
     return true;
 }
 
@@ -95,7 +115,7 @@ static bool sink_push(Operator *self, const Batch *borrowed, Error *err) {
 static bool sink_snapshot(Operator *self, uint64_t epoch, Buffer *out, Error *err) {
     Results *results = results_of(self);
     if (results->begun && self->job->checkpoint_dir.len)
-        call_format(results, results->front_end->format->flush);
+        call_format(results, results->format->flush);
     return send_output(results, err);
 }
 
@@ -109,7 +129,7 @@ static const OperatorClass result_sink_class = {
 SinkPlan results_sink(Results *results) {
     return (SinkPlan){
         .class = &result_sink_class,
-        .config = arena_copy(results->writer->arena, &results, sizeof(Results *)),
+        .config = arena_copy(results->arena, &results, sizeof(Results *)),
         .accepts = CHANGELOG_RETRACT,
         .parallelism = 1,
         .identity = STR("results"),

@@ -6,9 +6,8 @@
 
 typedef struct Results Results;
 
-// Lives in the arena. Describe the rows in results_writer before the first is written.
-Results *results_new(Arena *arena, const FrontEnd *front_end);
-ResultWriter *results_writer(Results *results);
+Results *results_new(Arena *arena, const FrontEnd *front_end); // Lives in the arena.
+void results_describe(Results *results, ResultWriter description); // Once, before the first row.
 SinkPlan results_sink(Results *results);
 
 // These fail, too, once nobody reads the output. The first shows the header without waiting for

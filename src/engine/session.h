@@ -47,3 +47,11 @@ void session_interrupt(Session *session);
 // For a shell between statements: reports the jobs that have ended, and forgets interrupts.
 void session_collect(Session *session);
 size_t session_running_jobs(const Session *session);
+
+// What may stand at the cursor, which is an offset in the text of unfinished statements.
+typedef struct {
+    size_t start;  // Each word would replace the text from here to the cursor.
+    StrList words; // In order, in the arena.
+} Completions;
+
+Completions session_complete(const Session *session, Arena *arena, Str text, size_t cursor);

@@ -1,26 +1,17 @@
+#include "engine/help.h"
 #include "engine/session_parts.h"
-
-static const char help_text[] =
-    "A statement ends with a semicolon, and may take several lines.\n"
-    "\n"
-    "  CREATE TABLE t (...) WITH (...)   Declare a file or a database table\n"
-    "  CREATE VIEW v AS SELECT ...       Name a query\n"
-    "  SELECT ...                        Show a query's changes; Ctrl-C stops it\n"
-    "  INSERT INTO t SELECT ...          Run a job; an unbounded one goes on in the background\n"
-    "  EXPLAIN ...                       Show the plan of a SELECT or an INSERT\n"
-    "  SHOW TABLES | VIEWS | DATABASES | CATALOGS | FUNCTIONS | JOBS\n"
-    "  DESCRIBE t, SHOW CREATE TABLE t   Show a table\n"
-    "  STOP JOB 'id'                     Stop a job, with a last checkpoint\n"
-    "  SET 'key' = 'value', SET, RESET   Change, list or reset the settings\n"
-    "  USE, DROP, CLEAR, HELP, QUIT\n";
 
 void session_describe_results(const Session *session, Results *results, ResultKind kind,
                               Schema schema) {
-    ResultWriter *writer = results_writer(results);
-    writer->kind = kind;
-    writer->schema = schema;
-    writer->time_zone = session->config.job.time_zone;
-    writer->max_column_width = session->config.max_column_width;
+    const SessionConfig *config = &session->config;
+    results_describe(results, (ResultWriter){
+        .kind = kind,
+        .schema = schema,
+        .time_zone = config->job.time_zone,
+        .max_column_width = config->max_column_width,
+        .mode = config->result_mode,
+        .is_timed = config->prints_time && session->front_end->interactive,
+    });
 }
 
 bool session_show(Session *session, Arena *arena, Listing listing, Error *err) {
@@ -45,8 +36,7 @@ static bool make_listing(Session *session, Arena *arena, const Statement *statem
         *out = listing_of_settings(arena, &session->settings);
         return true;
     case STATEMENT_HELP:
-        *out = listing_of_text(arena, str_from(help_text));
-        return true;
+        return help_on(arena, statement->text, out, err);
     default:
         return listing_of_catalog(arena, session->catalog, statement, out, err);
     }

@@ -9,7 +9,6 @@ enum { DEFAULT_CHECKPOINT_INTERVAL_MS = 1000, MAX_PARALLELISM = 128, UNSET = -1 
 
 #define CHECKPOINT_DIR "execution.checkpointing.dir"
 #define STATE_BACKEND "state.backend.type"
-#define RESULT_MODE "sql-client.execution.result-mode"
 
 enum { DEFAULT_SPILL_LIMIT = 192 << 20 };
 
@@ -159,11 +158,16 @@ const Option session_options[] = {
      .min = 4,
      .max = 100000,
      .doc = "Longer text is cut short in a table of results."},
-    {.key = RESULT_MODE,
+    {.key = "sql-client.execution.result-mode",
      .old_key = "execution.result-mode",
-     CHOICE_FIELD(Written, unused_choice, "tableau", "table", "changelog"),
-     .fallback = "tableau",
-     .doc = "Results always scroll, as with tableau."},
+     CHOICE_FIELD(Written, session.result_mode, "table", "changelog", "tableau"),
+     .fallback = "table",
+     .doc = "How the shell shows a streaming query: its rows as they are now, its last changes, or "
+            "every change as scrolling text. Outside the shell it is always the last."},
+    {.key = "sql-client.display.print-time-cost",
+     FIELD(Written, session.prints_time),
+     .fallback = "true",
+     .doc = "Whether the shell says how long a query took."},
 
     {.key = "execution.state-recovery.path",
      .old_key = "execution.savepoint.path",
@@ -281,8 +285,6 @@ static Str nearest_key(Str key) {
 }
 
 void session_config_remark(const Setting *setting) {
-    if (str_is(setting->key, RESULT_MODE) && !str_is_nocase(setting->value, "tableau"))
-        log_notice("results scroll as in result mode 'tableau'; there is no full-screen mode");
     const Option *option = find_option(setting->key);
     if (option && !option->no_effect)
         return;

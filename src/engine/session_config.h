@@ -2,12 +2,15 @@
 #pragma once
 
 #include "base/option.h"
+#include "engine/front_end.h"
 #include "runtime/job_config.h"
 
 typedef struct {
     JobConfig job;
     bool dml_sync; // An unbounded INSERT holds up the next statement too.
     int64_t max_column_width;
+    ResultMode result_mode;
+    bool prints_time;
 } SessionConfig;
 
 extern const Option session_options[];

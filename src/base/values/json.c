@@ -51,6 +51,12 @@ void json_append_quoted(Buffer *out, Str text) {
     buffer_append_char(out, '"');
 }
 
+void json_append_text(Buffer *out, Str bytes) {
+    CLEANUP(buffer_free) Buffer repaired = {0};
+    utf8_append_repaired(&repaired, bytes);
+    json_append_quoted(out, buffer_str(&repaired));
+}
+
 bool json_escape_take(Str *text, uint32_t *code_point) {
     TRY(text->len >= 2);
     const char *known = memchr(escape_letters, text->data[1], sizeof escape_letters - 1);
