@@ -238,7 +238,7 @@ static void complete_after_dot(Completer *self) {
 
 static void offer_keywords(Completer *self) {
     for (size_t i = 0; i < keyword_count; i++)
-        if (!function_exists(str_from(keywords[i].text)) || !keywords[i].before)
+        if (!keywords[i].before || strcmp(keywords[i].before, "(") != 0)
             offer_keyword(self, str_from(keywords[i].text), "");
 }
 
