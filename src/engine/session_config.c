@@ -151,6 +151,20 @@ const Option session_options[] = {
      .fallback = "DISABLED",
      .doc = "The casts of Flink before 1.15 are not supported."},
 
+    {.key = "execution.dead-letter.path",
+     FIELD(Written, session.job.dead_letter_path),
+     .doc = "A JSON Lines file for rows that cannot be parsed, computed or written, with the reason. "
+            "Without it, such a row fails the job."},
+    {.key = "execution.stall-timeout",
+     DURATION_FIELD(Written, session.job.stall_timeout_ms),
+     .fallback = "15s",
+     .min = 1,
+     .doc = "A job that has waited this long for one thing says so, and counts as unhealthy."},
+    {.key = "execution.progress-interval",
+     DURATION_FIELD(Written, session.job.progress_interval_ms),
+     .fallback = "30s",
+     .doc = "Time between log lines of progress, where there is no terminal; 0 is none."},
+
     {.key = "table.display.max-column-width",
      .old_key = "sql-client.display.max-column-width",
      FIELD(Written, session.max_column_width),
@@ -172,7 +186,6 @@ const Option session_options[] = {
     {.key = "execution.state-recovery.path",
      .old_key = "execution.savepoint.path",
      .refusal = "there are no savepoints; a job resumes from its checkpoint folder"},
-    {.key = "execution.dead-letter.path", .refusal = "a bad row fails the job"},
     {.key = "table.exec.emit.*", .refusal = "there are no windows to fire early or late"},
     {.key = "table.cdas.*", .refusal = "there is no CREATE DATABASE AS"},
 

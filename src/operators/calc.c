@@ -1,5 +1,7 @@
 #include "operators/calc.h"
 
+#include "runtime/dead_letter.h"
+
 typedef struct {
     Operator base;
     const CalcConfig *config;
@@ -81,7 +83,7 @@ static bool project(const Calc *self, const Batch *input, Outcome outcome, Batch
     return true;
 }
 
-static bool calc_push(Operator *base, const Batch *input, Error *err) {
+static bool compute(Operator *base, const Batch *input, Batch **out, Error *err) {
     const Calc *self = (Calc *)base;
     CLEANUP(arena_free) Arena *scratch = arena_new();
     Evaluation evaluation = {.arena = scratch, .input = input};
@@ -100,7 +102,14 @@ static bool calc_push(Operator *base, const Batch *input, Error *err) {
             batch_set_kind(output, row, ROW_DELETE);
     if (base->node->changelog == CHANGELOG_RETRACT)
         batch_mend_updates(output, input, outcome.emitted);
-    return operator_emit(base, output, err);
+    *out = batch_retain(output);
+    return true;
+}
+
+static bool calc_push(Operator *self, const Batch *input, Error *err) {
+    CLEANUP(batch_free) Batch *output = NULL;
+    TRY(dead_letter_work(self, compute, input, &output, err));
+    return !output || operator_emit(self, output, err);
 }
 
 const OperatorClass calc_class = {

@@ -1,6 +1,7 @@
 #include "operators/constraints.h"
 
 #include "base/values/encoding.h"
+#include "runtime/dead_letter.h"
 
 static bool length_is_checked(Type type, const JobConfig *config) {
     return config->length_enforcer == LENGTH_ERROR && type_physical(type) == PHYSICAL_STR &&
@@ -58,7 +59,7 @@ static bool check_nulls(const Operator *self, const Batch *input, size_t column,
     return true;
 }
 
-static bool constraints_push(Operator *self, const Batch *input, Error *err) {
+static bool enforce(Operator *self, const Batch *input, Batch **out, Error *err) {
     CLEANUP(arena_free) Arena *scratch = arena_new();
     bool *dropped = ARENA_ARRAY(scratch, bool, input->rows);
     for (size_t i = 0; i < input->column_count; i++) {
@@ -68,18 +69,26 @@ static bool constraints_push(Operator *self, const Batch *input, Error *err) {
         if (length_is_checked(field->type, self->job))
             TRY(check_lengths(self, input, i, err));
     }
-    if (!memchr(dropped, true, input->rows))
-        return operator_emit(self, input, err);
+    if (!memchr(dropped, true, input->rows)) {
+        *out = batch_retain(input);
+        return true;
+    }
 
     uint32_t *rows = ARENA_ARRAY(scratch, uint32_t, input->rows);
     Selection kept = {.rows = rows};
     for (uint32_t row = 0; row < input->rows; row++)
         if (!dropped[row])
             rows[kept.count++] = row;
-    CLEANUP(batch_free) Batch *output = batch_select(input, kept);
+    *out = batch_select(input, kept);
     if (self->node->changelog == CHANGELOG_RETRACT)
-        batch_mend_updates(output, input, kept);
-    return operator_emit(self, output, err);
+        batch_mend_updates(*out, input, kept);
+    return true;
+}
+
+static bool constraints_push(Operator *self, const Batch *input, Error *err) {
+    CLEANUP(batch_free) Batch *output = NULL;
+    TRY(dead_letter_work(self, enforce, input, &output, err));
+    return !output || operator_emit(self, output, err);
 }
 
 const OperatorClass constraints_class = {

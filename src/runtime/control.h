@@ -6,7 +6,9 @@
 #include <stdatomic.h>
 #include <uv.h>
 
-#include "runtime/metrics.h"
+#include "runtime/dead_letter.h"
+#include "runtime/job_status.h"
+#include "runtime/wait.h"
 #include "state/spill.h"
 #include "state/store.h"
 
@@ -22,6 +24,8 @@ typedef struct {
     size_t stateful_tasks;
     _Atomic size_t state_bytes;
 
+    Task *const *tasks; // While they exist.
+    size_t task_count;
     size_t tasks_open;
     bool running;
     bool checkpoint_wanted;
@@ -38,12 +42,16 @@ typedef struct {
     Store *store; // NULL without a checkpoint folder.
     Str job_id;
     Str state_folder;
+    DeadLetterFile *dead_letters; // NULL if it keeps none.
 
     uv_mutex_t lock;
     uv_cond_t changed;
     bool stop_requested;
     bool cancel_requested;
     Metrics metrics;
+    Wait *waits;
+    JobStatus status;         // Its past; the present is filled in when it is read.
+    int64_t failing_since_ms; // From a failure to the next checkpoint; otherwise 0.
     Attempt attempt;
 } Control;
 
@@ -61,3 +69,8 @@ bool control_wait(Control *control, int64_t deadline_ms);
 
 // Cancels the attempt. Only the first error counts: later ones are its echoes.
 void control_fail(Control *control, const Error *err);
+
+// These take the lock.
+void control_read_status(Control *control, JobStatus *out);
+void control_note_checkpoint(Control *control, int64_t duration_ms, uint64_t bytes);
+void control_note_restart(Control *control, const Error *cause);

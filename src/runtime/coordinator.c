@@ -86,15 +86,30 @@ static bool await_answers(Coordinator *self) {
     return !self->attempt->cancelled;
 }
 
+static uint64_t snapshot_bytes(const Coordinator *self) {
+    uint64_t bytes = 0;
+    for (size_t task = 0; self->control->store && task < self->tasks.count; task++) {
+        const Snapshot *snapshot = &self->snapshots[task];
+        for (size_t i = 0; i < snapshot->operators.count; i++)
+            bytes += snapshot->operators.items[i].bytes.len;
+        for (size_t i = 0; i < snapshot->changes.count; i++)
+            bytes += snapshot->changes.items[i].block.len;
+    }
+    return bytes;
+}
+
 static bool complete_checkpoint(Coordinator *self) {
+    int64_t began_ms = clock_steady_ms();
     TRY(await_answers(self));
     uint64_t epoch = self->attempt->requested_epoch;
     Store *store = self->control->store;
     Error err;
-    if (store && !store_write(store, epoch, self->snapshots, self->tasks.count, &err)) {
+    if (!dead_letter_file_sync(self->control->dead_letters, &err) ||
+        (store && !store_write(store, epoch, self->snapshots, self->tasks.count, &err))) {
         control_fail(self->control, &err);
         return false;
     }
+    control_note_checkpoint(self->control, clock_steady_ms() - began_ms, snapshot_bytes(self));
     for (size_t i = 0; i < self->tasks.count; i++)
         arena_free(&self->snapshots[i].arena);
     CONTROL_CHANGE(self->control);
@@ -162,12 +177,20 @@ static void begin_attempt(Control *control) {
     control->attempt.committed_epoch = control->store ? store_summary(control->store)->epoch : 0;
 }
 
+static void publish_tasks(Control *control, Tasks tasks) {
+    CONTROL_CHANGE(control);
+    control->attempt.tasks = tasks.items;
+    control->attempt.task_count = tasks.count;
+}
+
 JobOutcome coordinator_run(Control *control, Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
     Coordinator self = {.control = control, .attempt = &control->attempt, .arena = arena};
     begin_attempt(control);
     bool laid_out = layout_make(control, arena, &self.tasks, err);
+    publish_tasks(control, self.tasks);
     JobOutcome outcome = laid_out ? run_tasks(&self, err) : JOB_FAILED;
+    publish_tasks(control, (Tasks){0});
     for (size_t i = 0; i < self.tasks.count; i++)
         task_free(self.tasks.items[i]);
     spill_free(&control->attempt.spill);

@@ -2,6 +2,8 @@
 
 #include <uv.h>
 
+#include "runtime/activity.h"
+
 enum { CHANNEL_BYTES = 4 << 20 };
 
 typedef struct Queued {
@@ -90,8 +92,11 @@ bool inbox_put(Inbox *inbox, size_t channel_number, Message message) {
     Channel *channel = &inbox->channels[channel_number];
     uv_mutex_lock(&inbox->lock);
     channel->sender_waits = message.batch && channel->bytes >= CHANNEL_BYTES;
-    while (channel->sender_waits && !inbox->cancelled)
+    while (channel->sender_waits && !inbox->cancelled) {
+        activity_spend(SPENT_BLOCKED);
         uv_cond_wait(&inbox->has_room, &inbox->lock);
+        activity_spend(SPENT_BUSY);
+    }
     bool accepted = !inbox->cancelled;
     bool was_empty = !channel->first;
     if (accepted)

@@ -73,6 +73,7 @@ static JobOutcome run_with_restarts(Job *job) {
         int64_t delay_ms = next_delay_ms(job, clock_steady_ms() - began_ms);
         log_warning("%s; restarting from the last checkpoint in %" PRId64 " ms", job->error.message,
                     delay_ms);
+        control_note_restart(&job->control, &job->error);
         if (!sleep_before_restart(&job->control, delay_ms))
             return JOB_STOPPED;
     }
@@ -118,6 +119,9 @@ bool job_start(const Graph *graph, CheckpointFolders *folders, void (*ended)(voi
     CLEANUP(arena_free) Arena *arena = arena_new();
     Job *job = ARENA_NEW(arena, Job);
     Control *control = &job->control;
+    Str letters = graph->config->dead_letter_path;
+    if (letters.len > 0)
+        TRY(dead_letter_file_open(arena, letters, &control->dead_letters, err));
     StoreClaim claim = {0};
     if (graph->config->checkpoint_dir.len > 0 &&
         !recovery_claim_store(folders, graph, arena, &claim, err)) {
@@ -149,6 +153,10 @@ void job_cancel(Job *job) {
     CONTROL_CHANGE(&job->control);
     job->control.cancel_requested = true;
     job->control.attempt.cancelled = true;
+}
+
+void job_read_status(Job *job, JobStatus *out) {
+    control_read_status(&job->control, out);
 }
 
 const Metric *job_metrics(const Job *job) {

@@ -1,6 +1,7 @@
 // job.h: runs a graph in the background: its tasks, its checkpoints, and its restarts.
 #pragma once
 
+#include "runtime/job_status.h"
 #include "runtime/metrics.h"
 
 typedef struct Job Job;
@@ -26,6 +27,8 @@ MUST_USE bool job_start(const Graph *graph, CheckpointFolders *folders,
 void job_stop(Job *job);   // Takes a last checkpoint and flushes.
 void job_cancel(Job *job); // Does neither. The outcome is JOB_STOPPED too.
 
+// From any thread, until job_free.
+void job_read_status(Job *job, JobStatus *out);
 const Metric *job_metrics(const Job *job); // The head of the list.
 
 JobOutcome job_wait(Job *job, Error *err);

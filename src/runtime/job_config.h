@@ -9,6 +9,8 @@ typedef enum { NOT_NULL_ERROR, NOT_NULL_DROP } NotNullEnforcer;
 typedef enum { LENGTH_IGNORE, LENGTH_TRIM_PAD, LENGTH_ERROR } LengthEnforcer;
 typedef enum { MATERIALIZE_AUTO, MATERIALIZE_NONE, MATERIALIZE_FORCE } UpsertMaterialize;
 
+typedef struct Sweeper Sweeper; // See sweep.h.
+
 typedef struct {
     Str name; // Empty unless the user gave one.
     RuntimeMode mode;
@@ -23,6 +25,18 @@ typedef struct {
     // A later statement of the script has an output of this job's, so a checkpoint that is only
     // like this job may be that statement's.
     bool output_recurs;
+
+    Str savepoint; // To start from; or empty.
+    // The folder is only there for the sake of savepoints, and does not outlive the process.
+    bool checkpoints_are_temporary;
+
+    StrList resnapshot_tables;   // As the user typed them.
+    uint64_t resnapshot_request; // Tells this process's request from an earlier one's.
+    const Sweeper *sweeper;
+
+    Str dead_letter_path; // Empty if a bad row fails the job.
+    int64_t stall_timeout_ms;
+    int64_t progress_interval_ms; // Between log lines; 0 is none.
 
     RestartStrategy restart_strategy;
     int64_t restart_attempts; // These two are for RESTART_FIXED_DELAY.

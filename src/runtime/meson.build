@@ -1,10 +1,13 @@
 sources += files(
+  'activity.c',
   'control.c',
   'coordinator.c',
+  'dead_letter.c',
   'exchange.c',
   'feed.c',
   'inbox.c',
   'job.c',
+  'job_status.c',
   'layout.c',
   'metrics.c',
   'operator.c',
@@ -12,5 +15,6 @@ sources += files(
   'state_fit.c',
   'task.c',
   'task_state.c',
+  'wait.c',
   'work_queue.c',
 )

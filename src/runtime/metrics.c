@@ -1,5 +1,6 @@
 #include "runtime/metrics.h"
 
+#include "base/clock.h"
 #include "runtime/task.h"
 
 const MetricClass rows_in_metric = {"numRecordsIn", METRIC_COUNTER, "Rows received."};
@@ -27,4 +28,11 @@ Metric *operator_metric(const Operator *self, const MetricClass *class, Str tabl
         metrics->latest = metric;
     }
     return metric;
+}
+
+int64_t metric_read(const Metric *metric) {
+    int64_t value = metric->value;
+    if (metric->class->kind == METRIC_AGE && value != 0)
+        return MAX(clock_epoch_ms() - value, 0);
+    return value;
 }

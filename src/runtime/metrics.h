@@ -13,10 +13,13 @@ typedef enum {
     METRIC_AGE, // Holds a time from clock_epoch_ms, and is shown as the time since.
 } MetricKind;
 
+typedef enum { METRIC_PLAIN, METRIC_MILLISECONDS } MetricUnit;
+
 typedef struct {
     const char *name; // Flink's, where it has one.
     MetricKind kind;
     const char *doc;
+    MetricUnit unit; // An age is in milliseconds whatever this says.
 } MetricClass;
 
 typedef struct Metric {
@@ -34,12 +37,16 @@ typedef struct {
     _Atomic(const Metric *) latest;
 } Metrics;
 
+extern const MetricClass busy_time_metric;
+extern const MetricClass blocked_time_metric;
 extern const MetricClass rows_in_metric;
 extern const MetricClass rows_out_metric;
 extern const MetricClass state_bytes_metric;
 
 // Finds or adds one. It takes a lock, so keep the result.
 Metric *operator_metric(const Operator *self, const MetricClass *class, Str table);
+
+int64_t metric_read(const Metric *metric); // As it is shown.
 
 static inline void metric_add(Metric *metric, int64_t amount) {
     atomic_fetch_add_explicit(&metric->value, amount, memory_order_relaxed);

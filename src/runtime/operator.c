@@ -1,5 +1,6 @@
 // What the runtime does for an operator that asks: see operator.h.
 #include "base/clock.h"
+#include "runtime/sweep.h"
 #include "runtime/task_state.h"
 
 bool operator_emit(Operator *self, const Batch *borrowed, Error *err) {
@@ -67,6 +68,23 @@ bool operator_pause(Operator *self, int64_t delay_ms) {
 void operator_request_checkpoint(Operator *self) {
     CONTROL_CHANGE(self->task->control);
     self->task->control->attempt.checkpoint_wanted = true;
+}
+
+bool operator_can_sweep(const Operator *source, Error *err) {
+    return source->job->sweeper->can_sweep(source->task->control->graph, source->node, err);
+}
+
+static bool is_ending(void *context) {
+    Control *control = control_lock(context);
+    bool ending = control->stop_requested || control->attempt.cancelled;
+    uv_mutex_unlock(&control->lock);
+    return ending;
+}
+
+bool operator_sweep(const Operator *source, Str database, Str table, bool *completed, Error *err) {
+    Control *control = source->task->control;
+    SweepRequest request = {control->graph, source->node, database, table, is_ending, control};
+    return source->job->sweeper->sweep(&request, completed, err);
 }
 
 const char *operator_state_folder(const Operator *self) {

@@ -5,8 +5,13 @@
 #include "runtime/task_state.h"
 
 // Calls an operator's callback if it has one, and names the operator if that fails.
-#define CALL(op, callback, ...) \
-    (!(op)->class->callback || (op)->class->callback(op, __VA_ARGS__) || task_blame(op, err))
+#define CALL(op, callback, ...)                                       \
+    (!(op)->class->callback || ({                                     \
+        Operator *caller_ = activity_switch(op);                      \
+        bool succeeded_ = (op)->class->callback(op, __VA_ARGS__);     \
+        activity_switch(caller_);                                     \
+        succeeded_;                                                   \
+    }) || task_blame(op, err))
 
 bool task_blame(const Operator *culprit, Error *err) {
     if (!culprit->task->error_is_named && culprit->node->name.len > 0)
@@ -270,6 +275,7 @@ static void interrupt_chain(Task *task) {
 
 static void task_main(void *context) {
     Task *task = context;
+    activity_adopt(&task->activity);
     Error err;
     if (!open_and_run(task, &err))
         control_fail(task->control, &err);
@@ -292,6 +298,7 @@ static Operator *add_operator(Task *task, const Node *node, size_t instance, Exc
     op->link->exchange = exchange;
     op->link->rows_in = operator_metric(op, &rows_in_metric, (Str){0});
     op->link->rows_out = operator_metric(op, &rows_out_metric, (Str){0});
+    time_sheet_init(&op->link->time_sheet, op);
     uv_timer_init(&task->loop, &op->link->timer);
     op->link->timer.data = op;
     ARRAY_PUSH(task->arena, &task->operators, op);

@@ -3,6 +3,7 @@
 // operator.h.
 #pragma once
 
+#include "runtime/activity.h"
 #include "runtime/control.h"
 #include "runtime/exchange.h"
 #include "runtime/operator_tables.h"
@@ -12,6 +13,7 @@ struct OperatorLink {
     Exchange *exchange; // At the end of its chain.
     Metric *rows_in;
     Metric *rows_out;
+    TimeSheet time_sheet;
     uv_timer_t timer;
     atomic_bool woken;
     ARRAY(StateTable *) tables;
@@ -30,6 +32,7 @@ struct Task {
     ARRAY(StateTable *) tables; // Of all its operators.
     size_t state_bytes;
 
+    Activity activity;
     uv_thread_t thread;
     uv_loop_t loop;
     uv_async_t doorbell;

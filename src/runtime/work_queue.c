@@ -139,8 +139,11 @@ void *work_queue_take(WorkQueue *queue) {
 
 void *work_queue_await(WorkQueue *queue) {
     uv_mutex_lock(&queue->lock);
-    while (queue->oldest && !queue->oldest->done)
+    while (queue->oldest && !queue->oldest->done) {
+        activity_spend(SPENT_BLOCKED);
         uv_cond_wait(&queue->progressed, &queue->lock);
+        activity_spend(SPENT_BUSY);
+    }
     void *item = queue->oldest ? pop(queue) : NULL;
     uv_mutex_unlock(&queue->lock);
     return item;

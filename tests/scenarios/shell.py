@@ -1,80 +1,20 @@
 """The shell, through a real terminal."""
 import os
-import pty
-import select
+import re
 import signal
 import stat
-import subprocess
 import termios
-from contextlib import contextmanager, suppress
 
-from scenario_servers import Failure
 from scenario_world import World
+from terminal import CTRL_C, CTRL_D, HOME, MORE, PROMPT, RIGHT, UP, Terminal, shell
 
-PROMPT = "millrace> "
-MORE = "        > "
-CTRL_C, CTRL_D, UP = "\x03", "\x04", "\x1b[A"
+TABLEAU = ("-D", "sql-client.execution.result-mode=tableau")
 ENDLESS = "CREATE TABLE endless (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '50');"
 NOWHERE = "CREATE TABLE nowhere (n INT) WITH ('connector' = 'blackhole');"
 
 
-class Terminal:
-    def __init__(self, w: World, master: int, process: subprocess.Popen) -> None:
-        self.w, self.master, self.process, self.unseen = w, master, process, b""
-
-    def _holds(self, wanted: bytes) -> bool:
-        with suppress(OSError):  # The other end has closed.
-            while select.select([self.master], [], [], 0.02)[0] and wanted not in self.unseen:
-                self.unseen += os.read(self.master, 65536)
-        return wanted in self.unseen
-
-    def until(self, text: str) -> str:
-        """Returns what was shown since the last call, up to the text."""
-        try:
-            self.w.wait(f"the terminal does not show {text!r}", lambda: self._holds(text.encode()))
-        except Failure as failure:
-            raise Failure(f"{failure}, but {self.unseen[-2000:]!r}") from None
-        shown, _, self.unseen = self.unseen.partition(text.encode())
-        return shown.decode()
-
-    def press(self, keys: str) -> None:
-        os.write(self.master, keys.encode())
-
-    def prompt(self, text: str = PROMPT) -> str:
-        """Also waits until the editor takes keys one by one."""
-        shown = self.until(text)
-        self.w.wait("the terminal is not raw", lambda: not termios.tcgetattr(self.master)[3] & termios.ICANON)
-        return shown
-
-    def enter(self, line: str, prompt: str = PROMPT) -> str:
-        self.press(line + "\n")
-        self.until("\n")
-        return self.prompt(prompt)
-
-    def ends(self) -> None:
-        assert self.process.wait(self.w.settings.timeout_s) == 0, self.until("")
-        assert termios.tcgetattr(self.master)[3] & termios.ECHO, "the terminal was left raw"
-
-
-@contextmanager
-def shell(w: World, *flags: str):
-    master, slave = pty.openpty()
-    termios.tcsetwinsize(master, (50, 200))
-    env = {**os.environ, "HOME": str(w.folder), "TERM": "xterm", "LC_ALL": "C"}
-    with subprocess.Popen(["setsid", "--ctty", w.settings.engine, *flags], stdin=slave, stdout=slave, stderr=slave,
-                          cwd=w.folder, env=env) as process:
-        try:
-            terminal = Terminal(w, master, process)
-            terminal.prompt()
-            yield terminal
-        finally:
-            process.kill()
-            os.close(master)
-            os.close(slave)
-
-
 def scenario_statements_take_several_lines(w: World) -> None:
-    with shell(w) as terminal:
+    with shell(w, *TABLEAU) as terminal:
         terminal.enter("SELECT '杭州;", MORE)
         terminal.enter("' AS city -- not yet;", MORE)
         shown = terminal.enter(";")
@@ -96,11 +36,11 @@ def scenario_an_error_does_not_end_the_shell(w: World) -> None:
 
 
 def scenario_ctrl_c_stops_the_query_or_drops_the_line(w: World) -> None:
-    with shell(w) as terminal:
+    with shell(w, *TABLEAU) as terminal:
         terminal.enter(ENDLESS)
         for _ in range(2):
             terminal.press("SELECT * FROM endless;\n")
-            terminal.until("| +I |")
+            terminal.until("+I")
             terminal.press(CTRL_C)
             assert "Query terminated, received a total of" in terminal.prompt()
         terminal.enter("SELECT 'never", MORE)
@@ -147,16 +87,16 @@ def scenario_history_is_kept_without_secrets(w: World) -> None:
 
 def scenario_an_unbounded_insert_runs_in_the_background(w: World) -> None:
     w.write("init.sql", ENDLESS + NOWHERE)
-    with shell(w, "-i", "init.sql") as terminal:
+    with shell(w, "-i", "init.sql", *TABLEAU) as terminal:
         assert "job 1 runs in the background" in terminal.enter("INSERT INTO nowhere SELECT * FROM endless;")
         terminal.press("SELECT * FROM endless;\n")
-        terminal.until("| +I |")
+        terminal.until("+I")
         terminal.press(CTRL_C)
         terminal.prompt()
         assert "INSERT INTO nowhere |  RUNNING" in terminal.enter("SHOW JOBS;")
 
         terminal.press("INSERT INTO nowhere SELECT 1 / (n - n) FROM endless;\n")
-        terminal.until("error: job 3: ")
+        terminal.until(" job 3: ")
         terminal.prompt()
         terminal.process.send_signal(signal.SIGTERM)
         terminal.until("stopping 1 running job")
@@ -167,3 +107,107 @@ def scenario_a_query_is_answered_again_despite_a_checkpoint_folder(w: World) -> 
     with shell(w, "--checkpoint-dir", "c") as terminal:
         for _ in range(2):
             assert "42" in terminal.enter("SELECT 6 * 7;")
+
+
+def scenario_a_live_table_is_updated_in_place(w: World) -> None:
+    with shell(w, size=(20, 80)) as terminal:
+        terminal.enter("CREATE TABLE t (city STRING, n INT) WITH ('connector' = 'filesystem', 'path' = 'in', "
+                       "'format' = 'json', 'source.monitor-interval' = '20ms');")
+        w.write("in/1", '{"city": "杭州", "n": 1}\n{"city": "\\u001b[2J\\u0007", "n": 2}\n{"n": 3}\n')
+        terminal.press("SELECT city, SUM(n) AS n FROM t GROUP BY city;\n")
+        terminal.shows(r"3 rows \| 3 changes")
+        w.write("next", '{"city": "杭州", "n": 40}\n').rename(w.folder / "in/2")
+        table = ["+-------------+----+",
+                 "|        city |  n |",
+                 "+-------------+----+",
+                 "|        杭州 | 41 |",
+                 "| \\x1b[2J\\x07 |  2 |",
+                 "|      <NULL> |  3 |",
+                 "+-------------+----+"]
+        assert terminal.shows(r"3 rows \| 5 changes").splitlines()[:-1] == table
+        terminal.press("q")
+        after = terminal.shows(r"^Query terminated, 3 rows in set \([\d.]+ m?s\)\nmillrace>")
+        assert "GROUP BY city;\n" + "\n".join(table) in after, after
+        assert b"\x07" not in terminal.sent
+
+
+def scenario_a_live_table_scrolls(w: World) -> None:
+    columns = ", ".join(f"n * 100000 AS column_{n}" for n in range(8))
+    with shell(w, size=(10, 60)) as terminal:
+        w.write("in/1", "".join(f"{n}\n" for n in range(1, 31)))
+        terminal.enter("CREATE TABLE t (n INT) WITH ('connector' = 'filesystem', 'path' = 'in', 'format' = 'csv', "
+                       "'source.monitor-interval' = '1s');")
+        terminal.press(f"SELECT n, {columns} FROM t;\n")
+        assert "| 30 |  3000000 |" in terminal.shows("26-30 of 30 rows, columns 1-5 of 9")
+        terminal.press(HOME + RIGHT)
+        assert "\n|   100000 |" in terminal.shows("1-5 of 30 rows, columns 2-6 of 9")
+        terminal.press(CTRL_C)
+        terminal.shows("Query terminated, 5 of 30 rows in set")
+
+
+def scenario_a_query_that_ends_shows_its_last_rows_or_its_changes(w: World) -> None:
+    w.write("in.json", '{"op": "c", "after": {"n": 1}}\n{"op": "c", "after": {"n": 1}}\n{"op": "c", "after": {"n": 2}}\n'
+                       '{"op": "u", "before": {"n": 1}, "after": {"n": 3}}\n{"op": "d", "before": {"n": 2}}\n')
+
+    def cells(terminal: Terminal, footer: str) -> list[str]:
+        terminal.enter("CLEAR;")
+        terminal.press("SELECT * FROM t;\n")
+        return [line.replace(" ", "") for line in terminal.shows(footer + r".*\nmillrace>").splitlines() if line[:1] == "|"]
+
+    with shell(w) as terminal:
+        terminal.enter("CREATE TABLE t (n INT) WITH ('connector' = 'filesystem', 'path' = 'in.json', 'format' = 'debezium-json');")
+        assert cells(terminal, r"^2 rows in set \(") == ["|n|", "|3|", "|1|"]
+        terminal.enter("SET sql-client.execution.result-mode = changelog; SET sql-client.display.print-time-cost = false;")
+        assert cells(terminal, "^6 changes$") == ["|op|n|", "|+I|1|", "|+I|1|", "|+I|2|", "|-U|1|", "|+U|3|", "|-D|2|"]
+
+
+def scenario_tab_completes(w: World) -> None:
+    w.write("init.sql", "CREATE TABLE orders (amount INT, `unit price` INT, `select` INT, 城市 STRING) WITH ('connector' = 'datagen');"
+                        "CREATE TABLE other (amber INT) WITH ('connector' = 'datagen');")
+    with shell(w, "-i", "init.sql") as terminal:
+        def completes(typed: str, whole: str) -> None:
+            terminal.press(typed)
+            terminal.shows(re.escape(typed.partition("\x1b")[0].rstrip()) + r"\Z")
+            terminal.press("\t")
+            terminal.shows(re.escape(whole) + r"\Z")
+            terminal.press(CTRL_C)
+            terminal.shows(r"^millrace>\Z")
+
+        completes("sel", "> select")
+        completes("SELECT * FROM ord", "FROM orders")
+        completes("SELECT * FROM orders WHERE am", "WHERE amount")
+        completes("SELECT * FROM orders o JOIN other x ON x.am", "x.amber")
+        completes("SELECT * FROM orders WHERE `un", "WHERE `unit price`")
+        completes("SELECT * FROM orders WHERE 城", "WHERE 城市")
+        completes("SELECT REGEXP_REP", "REGEXP_REPLACE(")
+        completes("SET 'table.dml", "SET 'table.dml-sync'")
+        completes("SET 'execution.runtime-mode' = 'b", "= 'batch'")
+        completes("CREATE TABLE t (n INT) WITH ('connector' = 'datag", "'datagen'")
+        completes("CREATE TABLE t (n INT) WITH ('connector' = 'datagen', 'rows", "'rows-per-second'")
+        completes("SELECT * FROM o", "orders  other\nmillrace> SELECT * FROM o")
+        terminal.enter("SELECT * FROM orders", MORE)
+        completes("WHERE am", "> WHERE amount")
+        assert "42" in terminal.enter("SELECT\t6\t*\t7;"), "a pasted tab is a space"
+
+
+def scenario_leaving_with_jobs_running_asks_first(w: World) -> None:
+    question = "1 job is running. Stop it and leave? [y/N] "
+    with shell(w) as terminal:
+        terminal.enter(ENDLESS + NOWHERE + "INSERT INTO nowhere SELECT * FROM endless;")
+        terminal.enter("QUIT;", question)
+        terminal.enter("")
+        assert "RUNNING" in terminal.enter("SHOW JOBS;")
+        terminal.press(CTRL_D)
+        terminal.prompt(question)
+        terminal.press("y\n")
+        terminal.until("stopping 1 running job")
+        terminal.ends()
+
+
+def scenario_colour_needs_a_terminal_that_wants_it(w: World) -> None:
+    for env, coloured in ({}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False):
+        with shell(w, env=env) as terminal:
+            terminal.enter("SELECT 1; SELECT nothing;")
+            assert (b"\x1b[1m" in terminal.sent) == (b"\x1b[31merror:" in terminal.sent) == coloured, terminal.sent
+    done = w.millrace(stdin="SELECT 1; SELECT nothing;", status=2)
+    assert "\x1b" not in done.out + done.err

@@ -59,7 +59,6 @@ def scenario_settings_that_would_change_results_are_refused(w: World) -> None:
         ("table.exec.emit.early-fire.enabled", "true", "early-fire"),
         ("state.checkpoints.dir", "s3://bucket/path", "s3://"),
         ("execution.savepoint.path", "savepoint-1", "savepoints"),
-        ("execution.dead-letter.path", "bad.jsonl", "dead-letter"),
         ("execution.checkpointing.interval", "soon", "duration"),
         ("parallelism.default", "0", "from 1 to 128"),
         ("table.local-time-zone", "Mars/Olympus", "Mars/Olympus"),
