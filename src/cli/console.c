@@ -165,7 +165,8 @@ void console_open(LogFormat format) {
     bool can_move = terminal && strcmp(terminal, "dumb") != 0;
     console.format = format;
     console.is_screen[STDOUT_FILENO] = can_move && isatty(STDOUT_FILENO);
-    console.is_screen[STDERR_FILENO] = can_move && isatty(STDERR_FILENO) && format != LOG_FORMAT_JSON;
+    console.is_screen[STDERR_FILENO] =
+        can_move && isatty(STDERR_FILENO) && format != LOG_FORMAT_JSON;
     console.has_colour = !no_colour || !*no_colour;
     log_redirect(write_log);
 }

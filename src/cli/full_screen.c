@@ -60,11 +60,14 @@ static Key take_key(void) {
         const char *bytes;
         Key key;
     } keys[] = {
-        {"q", KEY_QUIT},          {"Q", KEY_QUIT},            {"\033[A", KEY_UP},
-        {"\033[B", KEY_DOWN},     {"\033[C", KEY_RIGHT},      {"\033[D", KEY_LEFT},
-        {"\033[5~", KEY_PAGE_UP}, {"\033[6~", KEY_PAGE_DOWN}, {" ", KEY_PAGE_DOWN},
-        {"\033[H", KEY_HOME},     {"\033[1~", KEY_HOME},      {"g", KEY_HOME},
-        {"\033[F", KEY_END},      {"\033[4~", KEY_END},       {"G", KEY_END},
+        {"q", KEY_QUIT},          {"Q", KEY_QUIT},
+        {"\033[A", KEY_UP},       {"\033[B", KEY_DOWN},
+        {"\033[C", KEY_RIGHT},    {"\033[D", KEY_LEFT},
+        {"\033[5~", KEY_PAGE_UP}, {"\033[6~", KEY_PAGE_DOWN},
+        {" ", KEY_PAGE_DOWN},     {"\033[H", KEY_HOME},
+        {"\033[1~", KEY_HOME},    {"g", KEY_HOME},
+        {"\033[F", KEY_END},      {"\033[4~", KEY_END},
+        {"G", KEY_END},
     };
     Str unread = screen.unread;
     for (size_t i = 0; i < COUNT_OF(keys); i++) {

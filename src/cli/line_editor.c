@@ -176,7 +176,8 @@ void line_editor_open(const char *history_path, LineHooks hooks) {
     editor.history = load_history();
     // Prompts belong with the other messages when the rows are sent elsewhere.
     editor.screen = isatty(STDOUT_FILENO) ? STDOUT_FILENO : STDERR_FILENO;
-    editor.line = el_init("millrace", stdin, editor.screen == STDOUT_FILENO ? stdout : stderr, stderr);
+    editor.line =
+        el_init("millrace", stdin, editor.screen == STDOUT_FILENO ? stdout : stderr, stderr);
     el_set(editor.line, EL_EDITOR, "emacs");
     el_set(editor.line, EL_PROMPT, current_prompt);
     el_set(editor.line, EL_HIST, history, editor.history);
@@ -188,7 +189,7 @@ void line_editor_open(const char *history_path, LineHooks hooks) {
     el_set(editor.line, EL_BIND, "\\e[1;5B", "ed-next-line", NULL);
     el_set(editor.line, EL_BIND, "\\e[1;5C", "em-next-word", NULL);
     el_set(editor.line, EL_BIND, "\\e[1;5D", "ed-prev-word", NULL);
-    el_set(editor.line, EL_ADDFN, "complete", "Complete a word", on_tab);
+    el_wset(editor.line, EL_ADDFN, L"complete", L"Complete a word", on_tab);
     el_set(editor.line, EL_BIND, "^I", "complete", NULL);
     el_source(editor.line, NULL);
     signal(SIGCONT, on_terminal_signal);

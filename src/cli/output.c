@@ -28,5 +28,6 @@ static OutputStatus write_stdout(Str bytes, Error *err) {
 }
 
 FrontEnd output_front_end(const ResultFormat *format) {
-    return (FrontEnd){.format = format, .write = write_stdout, .report = console_report, .say = console_say};
+    return (FrontEnd){
+        .format = format, .write = write_stdout, .report = console_report, .say = console_say};
 }

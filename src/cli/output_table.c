@@ -90,7 +90,8 @@ static void table_end(ResultWriter *self) {
 static void table_summarize(const ResultWriter *self, Buffer *out) {
     const char *noun = self->rows == 1 ? "row" : "rows";
     if (!self->complete)
-        buffer_printf(out, "Query terminated, received a total of %" PRIu64 " %s", self->rows, noun);
+        buffer_printf(out, "Query terminated, received a total of %" PRIu64 " %s", self->rows,
+                      noun);
     else if (self->kind == RESULT_CHANGES)
         buffer_printf(out, "Received a total of %" PRIu64 " %s", self->rows, noun);
     else if (self->rows)

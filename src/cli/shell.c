@@ -138,7 +138,8 @@ void shell_run(Session *session, const char *history_path) {
     line_editor_open(history_path, (LineHooks){on_wake, complete, &shell});
     signals_watch(on_signal, &shell, false);
 
-    fputs("Millrace " MILLRACE_VERSION ". End statements with \";\". Tab completes; HELP helps.\n", stderr);
+    fputs("Millrace " MILLRACE_VERSION ". End statements with \";\". Tab completes; HELP helps.\n",
+          stderr);
     while (take_turn(&shell) || !may_leave(&shell))
         continue;
     line_editor_close();

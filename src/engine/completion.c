@@ -123,12 +123,14 @@ static void offer_table_options(Completer *self) {
     Str chosen = value_of(self, "'connector'");
     if (key.len == 0 && chosen.len == 0)
         offer_string(self, "connector");
-    bool is_hint = str_is_nocase(back(self, 2), "OPTIONS") || !str_is_nocase(text_of(self, 0), "CREATE");
+    bool is_hint =
+        str_is_nocase(back(self, 2), "OPTIONS") || !str_is_nocase(text_of(self, 0), "CREATE");
     for (const Connector *const *connector = connectors; *connector; connector++) {
         if (str_is(key, "connector"))
             offer_string(self, (*connector)->name);
         bool applies = is_hint || str_is(chosen, (*connector)->name);
-        for (const Option *const *table = (*connector)->options; applies && table && *table; table++)
+        for (const Option *const *table = (*connector)->options; applies && table && *table;
+             table++)
             offer_options(self, *table);
     }
     for (const Format *const *format = formats; *format; format++) {
@@ -151,7 +153,8 @@ static void complete_string(Completer *self) {
         offer_options(self, session_options);
     else if (is_among_options(self))
         offer_table_options(self);
-    for (size_t i = 0; str_is_nocase(back(self, 1), "JOB") && i < job_list_count(self->session->jobs); i++)
+    for (size_t i = 0;
+         str_is_nocase(back(self, 1), "JOB") && i < job_list_count(self->session->jobs); i++)
         if (job_list_at(self->session->jobs, i)->state == STATE_RUNNING)
             offer_string(self, job_list_at(self->session->jobs, i)->id.data);
 }
@@ -263,10 +266,12 @@ static void offer_functions(Completer *self) {
 static void complete_word(Completer *self) {
     Str previous = back(self, 1);
     if (self->before == 0) {
-        offer_keyword_list(self, "ALTER,BEGIN STATEMENT SET,CLEAR,CREATE,DESCRIBE,DROP,EXECUTE,"
-                                 "EXPLAIN,HELP,INSERT INTO,QUIT,RESET,SELECT,SET,SHOW,STOP JOB,USE,WITH");
+        offer_keyword_list(self,
+                           "ALTER,BEGIN STATEMENT SET,CLEAR,CREATE,DESCRIBE,DROP,EXECUTE,"
+                           "EXPLAIN,HELP,INSERT INTO,QUIT,RESET,SELECT,SET,SHOW,STOP JOB,USE,WITH");
     } else if (self->before == 1 && str_is_nocase(previous, "SHOW")) {
-        offer_keyword_list(self, "CATALOGS,COLUMNS,CREATE,CURRENT,DATABASES,FUNCTIONS,JOBS,TABLES,VIEWS");
+        offer_keyword_list(self,
+                           "CATALOGS,COLUMNS,CREATE,CURRENT,DATABASES,FUNCTIONS,JOBS,TABLES,VIEWS");
     } else if (self->before >= 2 && str_is(previous, ".")) {
         complete_after_dot(self);
     } else if (leads_to_table(previous) || (self->before == 1 && str_is_nocase(previous, "DESC"))) {
@@ -276,8 +281,9 @@ static void complete_word(Completer *self) {
         offer_objects(self, is_catalog ? OBJECT_CATALOG : OBJECT_DATABASE, (AstNames){0});
     } else if (str_is_nocase(text_of(self, 0), "CREATE") && !is_among_options(self)) {
         offer_keywords(self);
-        offer_keyword_list(self, "BIGINT,BOOLEAN,BYTES,DATE,DECIMAL,DOUBLE,FLOAT,INT,SMALLINT,STRING,"
-                                 "TIMESTAMP,TIMESTAMP_LTZ,TINYINT,VARCHAR");
+        offer_keyword_list(self,
+                           "BIGINT,BOOLEAN,BYTES,DATE,DECIMAL,DOUBLE,FLOAT,INT,SMALLINT,STRING,"
+                           "TIMESTAMP,TIMESTAMP_LTZ,TINYINT,VARCHAR");
         offer_functions(self);
         offer_mentioned_columns(self, (Str){0});
     } else {
@@ -313,7 +319,8 @@ static size_t read_tokens(Completer *self, Str text, size_t cursor) {
     self->typed = str_slice(text, start, cursor);
     ARRAY_PUSH(self->arena, &self->tokens, (Token){self->typed});
     tokenizer = (Tokenizer){.text = text, .offset = cursor};
-    for (Token token; (token = tokenizer_next(&tokenizer)).kind != TK_END_OF_TEXT && !str_is(token.text, ";");)
+    for (Token token;
+         (token = tokenizer_next(&tokenizer)).kind != TK_END_OF_TEXT && !str_is(token.text, ";");)
         ARRAY_PUSH(self->arena, &self->tokens, token);
     return start;
 }

@@ -25,9 +25,9 @@ typedef struct {
     ResultMode mode;
     bool is_timed;
     int64_t started_ms; // On the steady clock.
-    uint64_t rows; // So far.
-    bool complete; // For `end` and `summarize`: the statement was not stopped.
-    Buffer out;    // What a format appends here is sent on when its callback returns.
+    uint64_t rows;      // So far.
+    bool complete;      // For `end` and `summarize`: the statement was not stopped.
+    Buffer out;         // What a format appends here is sent on when its callback returns.
 } ResultWriter;
 
 // One thread at a time calls these. Unused ones stay NULL.

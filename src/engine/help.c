@@ -118,8 +118,9 @@ static void describe_functions(Arena *arena, Buffer *out, Str topic) {
     StrList aggregates = aggregate_function_names(arena);
     for (size_t i = 0; i < aggregates.count; i++)
         if (str_equal_nocase(topic, aggregates.items[i]))
-            buffer_printf(out, "%s([DISTINCT] ...) [FILTER (WHERE condition)]\n"
-                               "    An aggregate, for GROUP BY and windows.\n",
+            buffer_printf(out,
+                          "%s([DISTINCT] ...) [FILTER (WHERE condition)]\n"
+                          "    An aggregate, for GROUP BY and windows.\n",
                           aggregates.items[i].data);
 }
 

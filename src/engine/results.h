@@ -6,7 +6,7 @@
 
 typedef struct Results Results;
 
-Results *results_new(Arena *arena, const FrontEnd *front_end); // Lives in the arena.
+Results *results_new(Arena *arena, const FrontEnd *front_end);     // Lives in the arena.
 void results_describe(Results *results, ResultWriter description); // Once, before the first row.
 SinkPlan results_sink(Results *results);
 

@@ -4,14 +4,15 @@
 void session_describe_results(const Session *session, Results *results, ResultKind kind,
                               Schema schema) {
     const SessionConfig *config = &session->config;
-    results_describe(results, (ResultWriter){
-        .kind = kind,
-        .schema = schema,
-        .time_zone = config->job.time_zone,
-        .max_column_width = config->max_column_width,
-        .mode = config->result_mode,
-        .is_timed = config->prints_time && session->front_end->interactive,
-    });
+    results_describe(results,
+                     (ResultWriter){
+                         .kind = kind,
+                         .schema = schema,
+                         .time_zone = config->job.time_zone,
+                         .max_column_width = config->max_column_width,
+                         .mode = config->result_mode,
+                         .is_timed = config->prints_time && session->front_end->interactive,
+                     });
 }
 
 bool session_show(Session *session, Arena *arena, Listing listing, Error *err) {

@@ -153,8 +153,9 @@ const Option session_options[] = {
 
     {.key = "execution.dead-letter.path",
      FIELD(Written, session.job.dead_letter_path),
-     .doc = "A JSON Lines file for rows that cannot be parsed, computed or written, with the reason. "
-            "Without it, such a row fails the job."},
+     .doc =
+         "A JSON Lines file for rows that cannot be parsed, computed or written, with the reason. "
+         "Without it, such a row fails the job."},
     {.key = "execution.stall-timeout",
      DURATION_FIELD(Written, session.job.stall_timeout_ms),
      .fallback = "15s",

@@ -5,13 +5,14 @@
 #include "runtime/task_state.h"
 
 // Calls an operator's callback if it has one, and names the operator if that fails.
-#define CALL(op, callback, ...)                                       \
-    (!(op)->class->callback || ({                                     \
-        Operator *caller_ = activity_switch(op);                      \
-        bool succeeded_ = (op)->class->callback(op, __VA_ARGS__);     \
-        activity_switch(caller_);                                     \
-        succeeded_;                                                   \
-    }) || task_blame(op, err))
+#define CALL(op, callback, ...)                                   \
+    (!(op)->class->callback || ({                                 \
+        Operator *caller_ = activity_switch(op);                  \
+        bool succeeded_ = (op)->class->callback(op, __VA_ARGS__); \
+        activity_switch(caller_);                                 \
+        succeeded_;                                               \
+    }) ||                                                         \
+     task_blame(op, err))
 
 bool task_blame(const Operator *culprit, Error *err) {
     if (!culprit->task->error_is_named && culprit->node->name.len > 0)

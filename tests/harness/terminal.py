@@ -91,6 +91,7 @@ class Terminal:
         return sent
 
     def enter(self, line: str, prompt: str = PROMPT) -> str:
+        self._unseen = b""
         self.press(line + "\n")
         self.until("\n")
         return self.prompt(prompt)
