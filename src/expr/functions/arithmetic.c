@@ -48,7 +48,7 @@ static inline bool bigint_remainder(Call *call, int64_t left, int64_t right, int
 // The narrower integers compute as BIGINT does, and keep the bits that they have room for.
 #define INTEGER_LOOPS(name)                                                                \
     static inline bool int_##name(Call *call, int32_t left, int32_t right, int32_t *out) { \
-        int64_t wide;                                                                      \
+        int64_t wide = 0;                                                                  \
         TRY(bigint_##name(call, left, right, &wide));                                      \
         *out = (int32_t)integer_wrap(call->out->type.id, wide);                            \
         return true;                                                                       \
@@ -209,7 +209,7 @@ static bool bind_decimal(Binding *binding, Error *err) {
 
 // A remainder has the type of its divisor, which always holds it.
 static inline bool narrowing_remainder(Call *call, int64_t left, int32_t right, int32_t *out) {
-    int64_t wide;
+    int64_t wide = 0;
     TRY(bigint_remainder(call, left, right, &wide));
     *out = (int32_t)wide;
     return true;
