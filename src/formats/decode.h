@@ -25,11 +25,27 @@ typedef struct {
     const void *layout; // From the file's preamble; NULL if there was none.
     bool first;         // It starts with the file's first row.
     bool last;
+    bool sets_aside; // A line that cannot be read is listed in `rejects`, and is no failure.
     size_t expected_rows;
     // Set if the text is not lines but messages, each followed by a line feed at this offset.
     const uint32_t *message_ends;
     size_t message_count;
 } Block;
+
+// Both count from 0, and the column counts characters.
+typedef struct {
+    size_t line;
+    size_t column;
+} TextPlace;
+
+// It lives as long as the block's arena.
+typedef struct {
+    Str record;
+    Str reason;
+    TextPlace place; // Of the fault, in the block.
+} Reject;
+
+typedef ARRAY(Reject) Rejects;
 
 typedef struct {
     bool found;
@@ -42,6 +58,7 @@ typedef struct {
     size_t consumed; // The rest is the start of a record that goes on in the next block.
     size_t lines;    // In what was consumed.
     Problem failure;
+    Rejects rejects;
     size_t nulled_fields;
     size_t skipped_records;
     Problem first_tolerated; // The reason for the first of those.
@@ -51,11 +68,5 @@ void block_decode(const Projection *projection, const Block *block, Decoded *out
 
 // For a record of more than MAX_RECORD_BYTES. Returns false.
 bool record_refuse_length(Error *err);
-
-// Both count from 0, and the column counts characters.
-typedef struct {
-    size_t line;
-    size_t column;
-} TextPlace;
 
 TextPlace text_place(const Format *format, Str text, size_t offset);

@@ -181,6 +181,12 @@ bool record_refuse_length(Error *err) {
                           "ends.");
 }
 
+static inline bool refuse_if_long(Decoder *decoder, size_t start, size_t end) {
+    TRY(end - start > MAX_RECORD_BYTES + strlen("\r\n"));
+    decoder->out->failure = (Problem){.found = true, .offset = start};
+    return !record_refuse_length(&decoder->out->failure.error);
+}
+
 // False if decoding must stop.
 static bool drop_record(Decoder *decoder, size_t rows_before) {
     decoder->pending = rows_before;
@@ -207,11 +213,8 @@ static void split_lines(Decoder *decoder) {
             position = start;
             break;
         }
-        if (position - start > MAX_RECORD_BYTES + strlen("\r\n")) {
-            out->failure = (Problem){.found = true, .offset = start};
-            record_refuse_length(&out->failure.error);
+        if (refuse_if_long(decoder, start, position))
             return;
-        }
         if (decoder->pending >= rows_at_a_time) {
             convert_pending(decoder);
             if (out->failure.found)
@@ -222,6 +225,50 @@ static void split_lines(Decoder *decoder) {
     out->lines = decoder->multiline
                      ? text_place(decoder->codec->format, decoder->block->text, out->consumed).line
                      : lines;
+}
+
+static void reject_record(Decoder *decoder, size_t start, Str record) {
+    Decoded *out = decoder->out;
+    Arena *arena = decoder->block->arena;
+    size_t fault = MIN(MAX(out->failure.offset, start) - start, record.len);
+    TextPlace place = text_place(decoder->codec->format, record, fault);
+    place.line += out->lines;
+    while (str_ends_with(record, STR("\n")) || str_ends_with(record, STR("\r")))
+        record.len--;
+    Str reason = str_copy(arena, str_from(out->failure.error.message));
+    ARRAY_PUSH(arena, &out->rejects, (Reject){record, reason, place});
+    out->failure.found = false;
+}
+
+// Slower than split_lines, since it converts each record by itself to know whose a fault is.
+static void split_setting_aside(Decoder *decoder) {
+    const Format *format = decoder->codec->format;
+    Decoded *out = decoder->out;
+    ARRAY(uint32_t) kept = {0};
+    for (size_t position = 0; position < decoder->end; out->consumed = position) {
+        size_t start = position;
+        size_t first_row = out->batch->rows;
+        if (!format->split(decoder, &position)) {
+            decoder->pending = 0;
+            position = after_line(decoder, position);
+        } else if (position > decoder->end && !decoder->last) {
+            decoder->pending = 0;
+            break;
+        }
+        if (refuse_if_long(decoder, start, position))
+            return;
+        convert_pending(decoder);
+        position = MIN(position, decoder->end);
+        Str record = str_slice(decoder->block->text, start, position);
+        if (out->failure.found)
+            reject_record(decoder, start, record);
+        else
+            for (size_t row = first_row; row < out->batch->rows; row++)
+                ARRAY_PUSH(decoder->scratch, &kept, (uint32_t)row);
+        out->lines += text_place(format, record, record.len).line;
+    }
+    CLEANUP(batch_free) Batch *all = out->batch;
+    out->batch = batch_select(all, (Selection){kept.items, kept.count});
 }
 
 static void split_messages(Decoder *decoder) {
@@ -257,7 +304,8 @@ static void blame_encoding(const Decoder *decoder, Problem *problem) {
                                     "JSON. Convert the file, as with `iconv -t UTF-8`.");
 }
 
-void block_decode(const Projection *projection, const Block *block, Decoded *out) {
+static void decode_by(void (*split)(Decoder *), const Projection *projection, const Block *block,
+                      Decoded *out) {
     const Codec *codec = projection->codec;
     *out = (Decoded){.batch = batch_new(&projection->schema, MAX(block->expected_rows, 16))};
     arena_keep(out->batch->arena, block->arena);
@@ -278,10 +326,7 @@ void block_decode(const Projection *projection, const Block *block, Decoded *out
     if (codec->format->begin)
         codec->format->begin(&decoder);
 
-    if (block->message_ends)
-        split_messages(&decoder);
-    else
-        split_lines(&decoder);
+    split(&decoder);
     // Also after a malformed record, since a bad value may precede it.
     if (decoder.pending > 0)
         convert_pending(&decoder);
@@ -291,4 +336,12 @@ void block_decode(const Projection *projection, const Block *block, Decoded *out
     free(decoder.cells);
     buffer_free(&decoder.unescaped);
     arena_free(&decoder.scratch);
+}
+
+void block_decode(const Projection *projection, const Block *block, Decoded *out) {
+    decode_by(block->message_ends ? split_messages : split_lines, projection, block, out);
+    if (out->failure.found && block->sets_aside) {
+        batch_free(&out->batch);
+        decode_by(split_setting_aside, projection, block, out);
+    }
 }

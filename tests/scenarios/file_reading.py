@@ -90,6 +90,21 @@ def scenario_ignored_errors_are_counted(w: World) -> None:
     assert '2 fields set to NULL and 1 record skipped; the first: in:3:1: column "id"' in done.err, done
 
 
+def scenario_records_that_cannot_be_read_become_dead_letters(w: World) -> None:
+    for form, columns, good, bad in [
+        ("csv", "n INT, s STRING", '{},"a\nb"', ['x,"a\nb"', "1,2,3", '1,"a"b']),
+        ("json", "n INT, a ARRAY<INT>", '{{"n":{},\n"a":[1]}}', ['{"n":1,"a":[1,"x"]}', '{"n":', "oops"]),
+    ]:
+        records = [bad[n // 7000] if n % 7000 == 6999 else good.format(n) for n in range(21_000)]
+        w.write(form, "\r\n".join(records))
+        done = w.sql(table(form, columns, form) + "SELECT * FROM t", "-D", f"execution.dead-letter.path={form}.dead")
+        assert [int(row[0]) for row in rows(done.out)] == [n for n in range(21_000) if n % 7000 != 6999]
+        letters = (w.folder / f"{form}.dead").read_text().splitlines()
+        for letter, record in zip(letters, bad, strict=True):
+            line = sum(text.count("\n") + 1 for text in records[:records.index(record)]) + 1
+            assert record in json.loads(letter).values() and f"{form}:{line}:" in letter, letter
+
+
 def scenario_json_as_people_save_it(w: World) -> None:
     objects = [{"id": int(number), "name": name, "born": born} for number, name, born in ROWS]
     lines = "\n".join(map(json.dumps, objects))

@@ -34,7 +34,8 @@ static bool visit_piece(Scan *scan, BatchVisitor visit, void *context, Error *er
 static bool lookup_scan(LookupReader *self, BatchVisitor visit, void *context, Error *err) {
     const LookupRequest *request = self->request;
     CLEANUP(arena_free) Arena *scratch = arena_new();
-    CLEANUP(scan_free) Scan *scan = scan_new(request->config, request->columns, &request->schema);
+    CLEANUP(scan_free)
+    Scan *scan = scan_new(request->config, request->columns, &request->schema, NULL);
     StrList paths = {0};
     TRY(listing_find(scratch, request->config, &paths, err));
     for (size_t i = 0; i < paths.count; i++) {

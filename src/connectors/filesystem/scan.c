@@ -10,6 +10,7 @@
 #include "connectors/filesystem/listing.h"
 #include "connectors/filesystem/partition.h"
 #include "formats/decode.h"
+#include "runtime/dead_letter.h"
 
 enum {
     MIN_PIECE_BYTES = 64 * 1024,
@@ -41,7 +42,8 @@ struct Scan {
     ColumnList columns;
     const Schema *schema;
     const Projection *projection;
-    size_t *sources; // For each output column, its place in the projection, or SIZE_MAX.
+    size_t *sources;        // For each output column, its place in the projection, or SIZE_MAX.
+    Operator *setter_aside; // NULL if a bad record is a failure.
 
     OpenFile *file;
     Input *input;
@@ -61,10 +63,11 @@ static bool find_codec_column(const FileTable *table, size_t column, size_t *out
     return column >= first_of_format || column_list_find(&table->stored_columns, column, out);
 }
 
-Scan *scan_new(const FileTable *table, ColumnList columns, const Schema *schema) {
+Scan *scan_new(const FileTable *table, ColumnList columns, const Schema *schema, Operator *source) {
     Arena *arena = arena_new();
     Scan *scan = ARENA_NEW(arena, Scan);
     *scan = (Scan){arena, table, columns, schema, .piece_bytes = MIN_PIECE_BYTES, .row_bytes = 128};
+    scan->setter_aside = source && dead_letters_are_kept(source) ? source : NULL;
     scan->sources = ARENA_ARRAY(arena, size_t, columns.count);
     ColumnList decoded = {0};
     for (size_t i = 0; i < columns.count; i++) {
@@ -111,11 +114,14 @@ bool scan_has_file(const Scan *scan) {
     return scan->file != NULL;
 }
 
-// Puts file:line:column before the message. `text` starts at the file's accepted place.
-static bool locate(const Scan *scan, const OpenFile *file, Str text, size_t offset, Error *err) {
-    TextPlace place = text_place(scan->table->codec->format, text, offset);
+// Puts file:line:column before the message. `place` counts from the file's accepted place.
+static bool name_place(const OpenFile *file, TextPlace place, Error *err) {
     return WITH_CONTEXT(err, "%s:%" PRIu64 ":%zu", file->path.data,
                         file->place.lines + place.line + 1, place.column + 1);
+}
+
+static bool locate(const Scan *scan, const OpenFile *file, Str text, size_t offset, Error *err) {
+    return name_place(file, text_place(scan->table->codec->format, text, offset), err);
 }
 
 static bool read_constant(const Scan *scan, size_t column, Vector *vector, Error *err) {
@@ -272,6 +278,7 @@ bool scan_read(Scan *scan, Piece **out, Error *err) {
     piece->file = scan->file;
     *block =
         (Block){.arena = arena_new(), .layout = scan->file->layout, .first = scan->file->fresh};
+    block->sets_aside = scan->setter_aside != NULL;
     arena_keep(block->arena, scan->file->arena);
     TRY(read_lines(scan, block->arena, scan->piece_bytes, &block->text, &block->last, err));
     if (scan->table->job->debug_batch_lines > 0)
@@ -327,6 +334,16 @@ static void count_tolerated(Scan *scan, const Piece *piece) {
     scan->skipped_records += decoded->skipped_records;
 }
 
+static bool set_aside_rejects(const Scan *scan, const Piece *piece, Error *err) {
+    const Rejects *rejects = &piece->decoded.rejects;
+    for (size_t i = 0; i < rejects->count; i++) {
+        error_set(err, (Span){0}, "%s", rejects->items[i].reason.data);
+        name_place(piece->file, rejects->items[i].place, err);
+        TRY(dead_letter_text(scan->setter_aside, rejects->items[i].record, err));
+    }
+    return true;
+}
+
 static void advance(Scan *scan, const Piece *piece) {
     const Decoded *decoded = &piece->decoded;
     Str text = piece->block.text;
@@ -369,6 +386,7 @@ bool scan_accept(Scan *scan, Piece *piece, Accepted *out, Error *err) {
     }
     if (text.len - decoded->consumed > MAX_RECORD_BYTES)
         return record_refuse_length(err) || locate(scan, piece->file, text, decoded->consumed, err);
+    TRY(set_aside_rejects(scan, piece, err));
     count_tolerated(scan, piece);
     advance(scan, piece);
     decoded->batch->repeatable = true;

@@ -27,8 +27,9 @@ typedef struct {
     bool ends_file;
 } Accepted;
 
-// `columns` counts the table's physical columns and then its metadata.
-Scan *scan_new(const FileTable *table, ColumnList columns, const Schema *schema);
+// `columns` counts the table's physical columns and then its metadata. Records that cannot be read
+// go to the dead letters of `source`, if it is not NULL and its job keeps them.
+Scan *scan_new(const FileTable *table, ColumnList columns, const Schema *schema, Operator *source);
 void scan_free(Scan **owner); // Warns of any fields that were nulled, or records skipped.
 
 // A place with no tail is the top of the file.

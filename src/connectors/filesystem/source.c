@@ -120,7 +120,7 @@ static bool list_files(FileSource *source, Error *err) {
 static bool source_open(Operator *self, Error *err) {
     FileSource *source = (FileSource *)self;
     source->table = self->node->config;
-    source->scan = scan_new(source->table, self->node->projection, &self->node->schema);
+    source->scan = scan_new(source->table, self->node->projection, &self->node->schema, self);
     source->pieces =
         work_queue_new(self, (WorkClass){WORK_SHARED_POOL, decode_piece, discard_piece});
     TRY(list_files(source, err));
