@@ -17,6 +17,11 @@ const Connector *const connectors[] = {
     &mysql_cdc_connector, &print_connector,   NULL,
 };
 
+extern const PipelineSink hologres_pipeline_sink;
+extern const PipelineSink jdbc_pipeline_sink;
+extern const PipelineSink mysql_pipeline_sink;
+extern const PipelineSink postgres_pipeline_sink;
+extern const PipelineSink sqlite_pipeline_sink;
 extern const PipelineSink values_pipeline_sink;
 
 const PipelineSource *const pipeline_sources[] = {
@@ -24,6 +29,11 @@ const PipelineSource *const pipeline_sources[] = {
 };
 
 const PipelineSink *const pipeline_sinks[] = {
+    &hologres_pipeline_sink,
+    &jdbc_pipeline_sink,
+    &mysql_pipeline_sink,
+    &postgres_pipeline_sink,
+    &sqlite_pipeline_sink,
     &values_pipeline_sink,
     NULL,
 };

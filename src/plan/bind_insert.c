@@ -164,6 +164,8 @@ bool bind_insert(const Binder *binder, const AstInsert *insert, Output *out, Err
     TRY(bind_partition(binder, insert, table, out, fixed, err));
     ColumnList targets;
     TRY(list_targets(binder, insert, &out->schema, fixed, &targets, err));
+    if (planned.sink.inserted_columns)
+        *planned.sink.inserted_columns = targets;
     Binder inner = *binder;
     inner.wants_watermarks = planned.sink.uses_watermarks;
     const Relation *query;

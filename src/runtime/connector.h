@@ -38,7 +38,9 @@ typedef struct {
     Changelog accepts;
     bool needs_old_keys; // An UPSERT sink that tells -U from -D, and so must be sent retractions.
     bool uses_watermarks;
-    size_t parallelism; // 0 is that of its input. Several instances share rows by primary key.
+    ColumnList
+        *inserted_columns; // Unless NULL, the planner lists there those that the INSERT fills.
+    size_t parallelism;    // 0 is that of its input. Several instances share rows by primary key.
     Str identity;
 } SinkPlan;
 

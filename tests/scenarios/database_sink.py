@@ -153,6 +153,8 @@ def scenario_ignore_delete_modes(w: World) -> None:
     sinks.append(w.mysql.declare(items(key=None), {"sink.ignore-delete": "true"}, "log", "t_log", "mysql"))
     inserts = "".join(f"INSERT INTO t_{mode} SELECT * FROM src; " for mode in [*kept, "log"])
     w.start(w.cdc(), *sinks, f"EXECUTE STATEMENT SET BEGIN {inserts}END").streaming()
+    for table in ["log", *(f"t_{mode}" for mode in kept)]:
+        w.expect(w.mysql.query(f"SELECT id FROM {table}"), [(1,), (2,)])
     w.source.run("DELETE FROM items WHERE id = 1; UPDATE items SET id = 12")
     w.expect(w.mysql.query("SELECT id FROM log"), [(1,), (2,), (12,)])
     for mode, keys in kept.items():

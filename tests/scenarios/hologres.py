@@ -3,14 +3,16 @@ import base64
 import hmac
 import shutil
 import subprocess
-from contextlib import ExitStack
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 
 from change_feed import ChangeFeed
 from database_jobs import Relay, lookup, numbers, printed, run
 from scenario_database import table_ddl
 from scenario_servers import HOST, PASSWORD
-from scenario_world import COPY, World, items, keyed
+from scenario_world import COPY, EXACTLY_ONCE, Options, World, items, keyed
 
 COLUMNS = keyed("id INT, a INT, b STRING")
 NO_A, NO_B = "CAST(NULL AS INT)", "CAST(NULL AS STRING)"
@@ -57,18 +59,23 @@ def scenario_nulls_and_nul_characters(w: World) -> None:
 
 def scenario_delete_strategies(w: World) -> None:
     cases = {"standard": ({}, [(2, "theirs")]), "by_key": ({"sink.delete-strategy": "DELETE_ROW_ON_PK"}, [(2, None)]),
-             "ignoring": ({"ignoredelete": "true"}, [(1, "theirs"), (2, "theirs")])}
+             "ignoring": ({"ignoredelete": "true"}, [(1, "theirs"), (2, "theirs"), (3, None)]),
+             "to_null": ({"sink.delete-strategy": "NON_PK_FIELD_TO_NULL"}, [(1, "theirs"), (2, "theirs"), (3, None)])}
     w.source.create_items(2)
     for name in cases:
-        w.postgres.create_items(2, table=name)
-        w.postgres.run(f"ALTER TABLE {name} ADD theirs TEXT; UPDATE {name} SET theirs = 'theirs'")
+        w.postgres.run(f"""CREATE TABLE {name} (id INT PRIMARY KEY, grp INT, qty BIGINT, note TEXT, theirs TEXT);
+                           INSERT INTO {name} (id, theirs) VALUES (1, 'theirs'), (2, 'theirs')""")
     sinks = [declare(w, options, items(), name, name) for name, (options, _) in cases.items()]
     inserts = "".join(f"INSERT INTO {name} SELECT * FROM src; " for name in cases)
     w.start(w.cdc(), *sinks, f"EXECUTE STATEMENT SET BEGIN {inserts}END").streaming()
-    w.source.run("BEGIN; DELETE FROM items WHERE id = 1; UPDATE items SET qty = 9; COMMIT")
+    for name in cases:
+        w.wait("the snapshot did not arrive", w.postgres.query(f"SELECT 1 FROM {name} WHERE qty = 2"))
+    w.source.run("""BEGIN; INSERT INTO items VALUES (3, 3, 3, 'brief'); DELETE FROM items WHERE id <> 2;
+                    UPDATE items SET qty = 9; COMMIT""")
     for name, (_, wanted) in cases.items():
         w.wait("the update did not arrive", w.postgres.query(f"SELECT 1 FROM {name} WHERE qty = 9"))
         w.expect(w.postgres.query(f"SELECT id, theirs FROM {name}"), wanted)
+    w.expect(w.postgres.query("SELECT id FROM to_null WHERE COALESCE(grp, qty) IS NULL AND note IS NULL"), [(1,), (3,)])
 
 
 def scenario_batching(w: World) -> None:
@@ -79,7 +86,8 @@ def scenario_batching(w: World) -> None:
         CREATE TRIGGER note AFTER INSERT OR UPDATE ON t FOR EACH ROW EXECUTE FUNCTION note()""")
     rows = ", ".join(f"({n % 4}, {n}, 'x')" for n in range(40))
     for options, wanted in [({}, (4, 1)), ({"deduplication.enabled": "false"}, (40, 1)),
-                            ({"jdbcWriteBatchSize": 10}, (16, 4)), ({"jdbcWriteBatchByteSize": 1}, (40, 40))]:
+                            ({"jdbcWriteBatchSize": 10}, (16, 4)), ({"jdbcWriteBatchByteSize": 1}, (40, 40)),
+                            ({"sink.insert.batch-total-byte-size": 1}, (40, 40))]:
         w.postgres.run("TRUNCATE writes")
         run(w, declare(w, options), f"INSERT INTO dst VALUES {rows}")
         assert w.postgres.rows("SELECT COUNT(*), COUNT(DISTINCT xid) FROM writes") == [wanted], options
@@ -197,7 +205,92 @@ def scenario_ssl_modes(w: World) -> None:
         server.admin("ALTER SYSTEM RESET ssl", "SELECT pg_reload_conf()")
 
 
-def scenario_what_is_not_built_is_refused(w: World) -> None:
-    for key, value in [("sink.partial-insert.enabled", "true"),
-                       ("sink.delete-strategy", "NON_PK_FIELD_TO_NULL")]:
-        assert "not supported" in run(w, declare(w, {key: value}), "INSERT INTO dst VALUES (1, 1, '')", status=2).err
+def scenario_partial_insert_writes_only_the_listed_columns(w: World) -> None:
+    w.postgres.run("CREATE TABLE t (id INT PRIMARY KEY, a INT, b TEXT); INSERT INTO t VALUES (1, 1, 'one'), (2, 2, 'two')")
+    partial = {"partial-insert.enabled": "true"}
+    run(w, declare(w, partial), "INSERT INTO dst (a, id) VALUES (10, 1)")
+    run(w, declare(w, {}), "INSERT INTO dst (a, id) VALUES (20, 2)")
+    w.expect(w.postgres.query("SELECT * FROM t"), [(1, 10, "one"), (2, 20, None)])
+    ignoring = declare(w, {**partial, "mutatetype": "INSERT_OR_IGNORE"})
+    assert "INSERT_OR_UPDATE" in run(w, ignoring, "INSERT INTO dst (id) VALUES (1)", status=2).err
+
+
+@contextmanager
+def listening(w: World) -> Iterator[tuple[Options, bytearray]]:
+    """The option that leads through a relay, and all that is sent there."""
+    sent = bytearray()
+    with Relay(w.postgres_server.port, lambda data: sent.extend(data) or "pass") as relay:
+        yield {"endpoint": f"{HOST}:{relay.port}"}, sent
+
+
+def scenario_the_legacy_put_handler_lists_values(w: World) -> None:
+    """Three columns of 11,000 rows are more parameters than one statement may have."""
+    w.postgres.run("CREATE TABLE t (id INT PRIMARY KEY, a INT, b TEXT)")
+    options = {"sink.insert.legacy-put-handler": "true", "jdbcWriteBatchSize": 11000}
+    with listening(w) as (relayed, sent):
+        run(w, numbers(11000), declare(w, {**relayed, **options}), "INSERT INTO dst SELECT n, NULLIF(n, 7), '' FROM numbers")
+    assert b"unnest" not in sent and b"COPY" not in sent and b"$32766:" in sent and b"$32768:" not in sent
+    assert w.postgres.rows("SELECT COUNT(*), COUNT(a), MAX(b) FROM t") == [(11000, 10999, "")]
+
+
+def scenario_hologres_itself_gets_one_statement_at_a_time(w: World) -> None:
+    """It is known by hg_version(). It has no binary COPY, and gets no array of keys or of times."""
+    w.postgres.run("""CREATE FUNCTION hg_version() RETURNS text LANGUAGE sql AS $$SELECT 'Hologres 3.1.0'$$;
+                      CREATE TABLE items (id INT PRIMARY KEY, grp INT, qty BIGINT, note TEXT);
+                      CREATE TABLE t (id INT PRIMARY KEY, at TIME)""")
+    w.source.create_items(600)
+    with listening(w) as (relayed, sent):
+        job = w.start(w.cdc(), declare(w, relayed, items(), table="items"), COPY).streaming()
+        w.expect_copy(w.postgres)
+        w.source.run("DELETE FROM items WHERE id > 3")
+        w.expect_copy(w.postgres)
+        job.stop()
+        assert b"unnest" in sent and b'("id" = $1::integer) OR' in sent and b"BEGIN" not in sent and b"COPY" not in sent
+        sent.clear()
+        run(w, declare(w, relayed, keyed("id INT, `at` TIME")), "INSERT INTO dst VALUES (1, TIME '10:00:00')")
+        assert b"VALUES ($1" in sent
+    exact = declare(w, EXACTLY_ONCE, items(), table="items")
+    w.start(exact, "INSERT INTO dst (id) VALUES (1)").exits(1, saying="needs transactions")
+
+
+def scenario_idle_connections_close_and_definitions_expire(w: World) -> None:
+    """A sink that knows of the column's new default leaves a NULL to it."""
+    w.source.create_items()
+    w.postgres.create_items()
+    sessions = w.postgres.query("SELECT COUNT(*) FROM pg_stat_activity WHERE application_name = 'millrace'")
+    cases = [({"jdbcMetaCacheTTL": 1}, "new"), ({"meta-cache-ttl-ms": 3600000, "jdbcMetaAutoRefreshFactor": 1}, "new"), ({}, "")]
+    for key, (options, note) in enumerate(cases):
+        w.postgres.run("TRUNCATE items; ALTER TABLE items ALTER note SET NOT NULL, ALTER note DROP DEFAULT")
+        sink = declare(w, {"jdbcConnectionMaxIdleMs": 50, **options}, items(), table="items")
+        job = w.start(w.cdc(options={"scan.startup.mode": "latest-offset"}), sink, COPY).streaming()
+        w.expect(sessions, [(0,)])
+        w.postgres.run("ALTER TABLE items ALTER note SET DEFAULT 'new'")
+        w.source.insert("items", [(key, 0, 0, None)])
+        w.expect(w.postgres.query("SELECT note FROM items"), [(note,)])
+        job.stop()
+
+
+def scenario_waits_between_retries_grow(w: World) -> None:
+    w.postgres.run("CREATE TABLE t (id INT PRIMARY KEY, a INT, b TEXT)")
+    attempts = []
+
+    def cut_inserts(data: bytes) -> str:
+        attempts.extend([time.monotonic()] * (b"INSERT INTO" in data))
+        return "drop" if b"INSERT INTO" in data else "pass"
+
+    with Relay(w.postgres_server.port, cut_inserts) as relay:
+        options = {"endpoint": f"{HOST}:{relay.port}", "retry-count": 3, "jdbcRetrySleepInitMs": 0, "jdbcRetrySleepStepMs": 300}
+        run(w, declare(w, options), "INSERT INTO dst VALUES (1, 1, '')", status=1)
+    first, second, third = attempts
+    assert second - first < 1 and 0.3 <= third - second < 5  # By default it waits for 1 and 6 seconds.
+
+
+def scenario_pool_size_bounds_connections(w: World) -> None:
+    w.postgres.run("CREATE TABLE t (id INT PRIMARY KEY, a INT, b TEXT, writer INT DEFAULT pg_backend_pid())")
+    sink = declare(w, {"sink.parallelism": 4, "connectionSize": 2})
+    run(w, numbers(9000), sink, "INSERT INTO dst SELECT n, n, '' FROM numbers")
+    assert w.postgres.rows("SELECT COUNT(DISTINCT writer) FROM t") == [(2,)]
+    w.postgres.run("CREATE VIEW v AS SELECT id AS k, pg_backend_pid() AS v FROM t WHERE (SELECT pg_sleep(0.2)) IS NOT NULL")
+    join = "SELECT d.v FROM (SELECT n, PROCTIME() AS pt FROM numbers) AS p JOIN dim FOR SYSTEM_TIME AS OF p.pt AS d ON p.n = d.k"
+    for options, wanted in [({"connection.pool.size": 2}, 2), ({"async": "false"}, 1)]:
+        assert len(set(printed(run(w, numbers(7000), declare(w, options, "k INT, v INT", "dim", "v"), join)))) == wanted

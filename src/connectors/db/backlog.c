@@ -1,4 +1,5 @@
-// The state is a version, `last_applied`, and the sealed logs, with 8 bytes for each number.
+// The state is a version; a byte for `has_marker`, and the marker's namespace, sized;
+// `last_applied`; and the sealed logs, with 8 bytes for each number and one for `is_schema_change`.
 #include "connectors/db/backlog.h"
 
 #include <dirent.h>
@@ -42,45 +43,77 @@ static void remove_open(DbBacklog *backlog) {
     epoch_log_free(&backlog->file);
 }
 
+static DbLog *log_at(const Buffer *logs, size_t position) {
+    return position < logs->len / sizeof(DbLog) ? (DbLog *)logs->data + position : NULL;
+}
+
 void db_backlog_free(DbBacklog *backlog) {
     remove_open(backlog);
+    const DbLog *log;
+    for (size_t i = 0; (log = log_at(&backlog->closed, i)); i++)
+        unlink(path_of(backlog, log).text);
+    buffer_free(&backlog->closed);
     buffer_free(&backlog->sealed);
+    buffer_free(&backlog->marker_namespace);
 }
 
 const DbLog *db_backlog_sealed(const DbBacklog *backlog, size_t position) {
-    if (position >= backlog->sealed.len / sizeof(DbLog))
-        return NULL;
-    return (const DbLog *)backlog->sealed.data + position;
+    return log_at(&backlog->sealed, position);
+}
+
+static bool read_flag(ByteReader *state, bool *out, Error *err) {
+    uint64_t byte;
+    TRY(byte_reader_le(state, 1, &byte, err));
+    *out = byte != 0;
+    return true;
 }
 
 bool db_backlog_restore(DbBacklog *backlog, ByteReader *state, Error *err) {
+    Str namespace;
     TRY(state_version_check(state, STATE_VERSION, err));
+    TRY(read_flag(state, &backlog->has_marker, err) && byte_reader_sized(state, &namespace, err));
+    buffer_append_str(&backlog->marker_namespace, namespace);
     TRY(byte_reader_le(state, 8, &backlog->last_applied, err));
     while (byte_reader_left(state) > 0) {
-        DbLog log;
+        DbLog log = {0};
         TRY(byte_reader_le(state, 8, &log.token, err) && byte_reader_le(state, 8, &log.size, err));
         TRY(byte_reader_le(state, 8, &log.epoch, err));
         TRY(byte_reader_le(state, 8, &log.instance, err));
+        TRY(read_flag(state, &log.is_schema_change, err));
         buffer_append(&backlog->sealed, &log, sizeof log);
     }
     return true;
 }
 
-static bool seal(DbBacklog *backlog, uint64_t epoch, Error *err) {
+static bool close_open(DbBacklog *backlog, Error *err) {
+    if (!backlog->file)
+        return true;
     TRY(epoch_log_sync(backlog->file, err));
-    TRY(folder_sync(operator_state_folder(backlog->owner), err));
-    backlog->open.epoch = epoch;
-    buffer_append(&backlog->sealed, &backlog->open, sizeof backlog->open);
+    buffer_append(&backlog->closed, &backlog->open, sizeof backlog->open);
     epoch_log_free(&backlog->file);
     return true;
 }
 
+static bool seal(DbBacklog *backlog, uint64_t epoch, Error *err) {
+    TRY(close_open(backlog, err));
+    if (backlog->closed.len == 0)
+        return true;
+    TRY(folder_sync(operator_state_folder(backlog->owner), err));
+    DbLog *log;
+    for (size_t i = 0; (log = log_at(&backlog->closed, i)); i++)
+        log->epoch = epoch;
+    buffer_append_str(&backlog->sealed, buffer_str(&backlog->closed));
+    backlog->closed.len = 0;
+    return true;
+}
+
 bool db_backlog_snapshot(DbBacklog *backlog, uint64_t epoch, Buffer *out, Error *err) {
-    if (backlog->file)
-        TRY(seal(backlog, epoch, err));
-    if (backlog->sealed.len == 0 && backlog->last_applied == 0)
+    TRY(seal(backlog, epoch, err));
+    if (backlog->sealed.len == 0 && !backlog->has_marker)
         return true;
     buffer_append_varint(out, STATE_VERSION);
+    buffer_append_le(out, backlog->has_marker, 1);
+    buffer_append_sized(out, buffer_str(&backlog->marker_namespace));
     buffer_append_le(out, backlog->last_applied, 8);
     const DbLog *log;
     for (size_t i = 0; (log = db_backlog_sealed(backlog, i)); i++) {
@@ -88,6 +121,7 @@ bool db_backlog_snapshot(DbBacklog *backlog, uint64_t epoch, Buffer *out, Error 
         buffer_append_le(out, log->size, 8);
         buffer_append_le(out, log->epoch, 8);
         buffer_append_le(out, log->instance, 8);
+        buffer_append_le(out, log->is_schema_change, 1);
     }
     return true;
 }
@@ -137,8 +171,14 @@ bool db_backlog_append(DbBacklog *backlog, Str block, bool repeatable, Error *er
     return true;
 }
 
+bool db_backlog_append_change(DbBacklog *backlog, Str block, Error *err) {
+    TRY(close_open(backlog, err) && db_backlog_append(backlog, block, false, err));
+    backlog->open.is_schema_change = true;
+    return close_open(backlog, err);
+}
+
 bool db_backlog_is_empty(const DbBacklog *backlog) {
-    return !backlog->file && backlog->sealed.len == 0;
+    return !backlog->file && backlog->closed.len == 0 && backlog->sealed.len == 0;
 }
 
 bool db_backlog_has_file(const DbBacklog *backlog, const DbLog *log) {
@@ -150,15 +190,19 @@ bool db_backlog_read(const DbBacklog *backlog, const DbLog *log, BlockVisitor vi
     return epoch_log_read(path_of(backlog, log).text, log->size, visit, context, err);
 }
 
-// Should the removal fail or be undone, the log is applied again or swept up; both are safe.
-void db_backlog_remove_oldest(DbBacklog *backlog) {
-    unlink(path_of(backlog, db_backlog_sealed(backlog, 0)).text);
+// Were a loss of power to bring the log back, it would be applied over what came after it.
+bool db_backlog_remove_oldest(DbBacklog *backlog, Error *err) {
+    Path path = path_of(backlog, db_backlog_sealed(backlog, 0));
+    if (unlink(path.text) != 0 && errno != ENOENT)
+        return FAIL(err, "cannot remove \"%s\": %s", path.text, strerror(errno));
     backlog->sealed.len -= sizeof(DbLog);
     memmove(backlog->sealed.data, backlog->sealed.data + sizeof(DbLog), backlog->sealed.len);
+    // Under exactly-once the marker knows.
+    return backlog->has_marker || folder_sync(operator_state_folder(backlog->owner), err);
 }
 
 bool db_backlog_take_repeatable(DbBacklog *backlog, BlockVisitor visit, void *context, Error *err) {
-    if (!backlog->file || !backlog->open_is_repeatable)
+    if (!backlog->file || !backlog->open_is_repeatable || backlog->closed.len > 0)
         return true;
     TRY(db_backlog_read(backlog, &backlog->open, visit, context, err));
     remove_open(backlog);

@@ -46,18 +46,16 @@ static void group_release(DbCommitGroup *group) {
 }
 
 static uint64_t rank(const DbCommitter *member) {
-    return member->writer->owner->node->state_id;
+    return member->backlog->owner->node->state_id;
 }
 
-bool db_committer_join(DbCommitter *self, DbConnection *connection, Arena *arena, Error *err) {
-    const DbDeclaration *declared = &self->writer->config->table;
-    const DbTable *target = self->writer->target.table;
-    if (!target->transactional)
-        return FAIL(err, "exactly-once delivery needs transactions, which table %s does not have",
-                    target->quoted.data);
-    TRY(db_marker_claim(&self->marker, connection, arena, declared, target->namespace,
-                        self->backlog, err));
-    self->group = group_obtain(self->marker.job, declared->server);
+static const DbSinkConfig *config_of(const DbCommitter *member) {
+    return member->backlog->owner->node->config;
+}
+
+void db_committer_join(DbCommitter *self) {
+    Str job = str_from(operator_job_id(self->backlog->owner));
+    self->group = group_obtain(job, config_of(self)->table.server);
     pthread_mutex_lock(&self->group->lock);
     DbCommitter **link = &self->group->members;
     while (*link && rank(*link) < rank(self))
@@ -65,6 +63,18 @@ bool db_committer_join(DbCommitter *self, DbConnection *connection, Arena *arena
     self->next = *link;
     *link = self;
     pthread_mutex_unlock(&self->group->lock);
+}
+
+bool db_committer_claim(DbCommitter *self, DbConnection *connection, Arena *arena, Str namespace,
+                        Error *err) {
+    DbBacklog *backlog = self->backlog;
+    if (!backlog->has_marker) {
+        backlog->marker_namespace.len = 0;
+        buffer_append_str(&backlog->marker_namespace, namespace);
+    }
+    TRY(db_marker_claim(&self->marker, connection, arena, config_of(self)->table.server, backlog,
+                        err));
+    backlog->has_marker = true;
     return true;
 }
 
@@ -94,7 +104,7 @@ typedef struct {
     DbCommitGroup *group;
     uint64_t epoch;
     DbConnection *connection;
-    DbWriter *writer; // Of the member whose log is being read.
+    DbCommitter *member; // The one whose log is being read.
 } Commit;
 
 static const DbLog *durable_log(const Commit *commit, const DbCommitter *member, size_t position) {
@@ -104,31 +114,59 @@ static const DbLog *durable_log(const Commit *commit, const DbCommitter *member,
 
 static bool stage_block(void *context, Str block, Error *err) {
     const Commit *commit = context;
-    return db_writer_stage(commit->writer, commit->connection, block, err);
+    return db_targets_stage(commit->member->targets, commit->connection, block, err);
 }
 
-// The marker says where to start, since a commit may have succeeded without our hearing of it.
-static bool apply_member(Commit *commit, const DbCommitter *member, Error *err) {
-    size_t next;
-    TRY(db_marker_lock(&member->marker, commit->connection, member->backlog, &next, err));
-    commit->writer = member->writer;
-    for (const DbLog *log; (log = durable_log(commit, member, next)); next++) {
-        TRY(db_backlog_read(member->backlog, log, stage_block, commit, err));
+static bool change_schema(void *context, Str block, Error *err) {
+    const Commit *commit = context;
+    return db_targets_change(commit->member->targets, commit->connection, block, err);
+}
+
+// Goes as far as a schema change that has yet to be made. The marker says where to start, since a
+// commit may have succeeded without our hearing of it.
+static bool apply_member(Commit *commit, DbCommitter *member, Error *err) {
+    TRY(db_marker_lock(&member->marker, commit->connection, member->backlog, &member->applied,
+                       err));
+    commit->member = member;
+    for (const DbLog *log; (log = durable_log(commit, member, member->applied));) {
+        if (!log->is_schema_change)
+            TRY(db_backlog_read(member->backlog, log, stage_block, commit, err));
+        else if (log->token != member->made_change)
+            break;
         TRY(db_marker_advance(&member->marker, commit->connection, log, err));
+        member->applied++;
     }
     return true;
 }
 
 static bool apply_all(DbConnection *connection, void *context, Error *err) {
     Commit *commit = context;
-    for (const DbCommitter *member = commit->group->members; member; member = member->next)
+    for (DbCommitter *member = commit->group->members; member; member = member->next) {
+        member->applied = 0;
         if (durable_log(commit, member, 0))
             TRY(apply_member(commit, member, err));
+    }
     return true;
 }
 
 static bool apply_in_transaction(DbConnection *connection, void *context, Error *err) {
     return db_in_transaction(connection, apply_all, context, err);
+}
+
+// Forgets what the transaction has applied, and makes the schema change at which it stopped.
+static bool follow_up(Commit *commit, DbCommitter *member, bool *has_more, Error *err) {
+    for (; member->applied > 0; member->applied--) {
+        member->backlog->last_applied = db_backlog_sealed(member->backlog, 0)->token;
+        TRY(db_backlog_remove_oldest(member->backlog, err));
+    }
+    const DbLog *change = durable_log(commit, member, 0);
+    if (!change)
+        return true;
+    commit->member = member;
+    TRY(db_backlog_read(member->backlog, change, change_schema, commit, err));
+    member->made_change = change->token;
+    *has_more = true;
+    return true;
 }
 
 static bool commit_group(DbCommitter *self, Commit *commit, Error *err) {
@@ -139,13 +177,12 @@ static bool commit_group(DbCommitter *self, Commit *commit, Error *err) {
         err->retryable = true;
         return false;
     }
-    TRY(db_retry(commit->connection, self->writer->owner, self->writer->config->retries,
-                 apply_in_transaction, commit, err));
-    for (DbCommitter *member = commit->group->members; member; member = member->next) {
-        for (const DbLog *log; (log = durable_log(commit, member, 0));) {
-            member->backlog->last_applied = log->token;
-            db_backlog_remove_oldest(member->backlog);
-        }
+    for (bool has_more = true; has_more;) {
+        has_more = false;
+        TRY(db_retry(commit->connection, self->backlog->owner, config_of(self)->retries,
+                     apply_in_transaction, commit, err));
+        for (DbCommitter *member = commit->group->members; member; member = member->next)
+            TRY(follow_up(commit, member, &has_more, err));
     }
     return true;
 }

@@ -44,6 +44,10 @@ bool db_execute(DbConnection *connection, const char *sql, Error *err) {
     return connection->driver->execute(connection->session, sql, err);
 }
 
+bool db_was_refused(const DbConnection *connection, const Error *err) {
+    return !err->retryable && connection->connected;
+}
+
 // Where the undoing fails too, ending the session does it.
 static bool undo(DbConnection *connection, const char *sql) {
     Error second;

@@ -24,6 +24,9 @@ void db_disconnect(DbConnection *connection);
 
 MUST_USE bool db_execute(DbConnection *connection, const char *sql, Error *err);
 
+// After a failure: whether the database answered, and said no.
+bool db_was_refused(const DbConnection *connection, const Error *err);
+
 typedef bool (*DbWork)(DbConnection *connection, void *context, Error *err);
 
 // Commits all of the work, or undoes it. A savepoint does that inside a transaction.

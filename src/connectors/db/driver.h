@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/connector.h"
+#include "vector/table_version.h"
 
 typedef struct DbDriver DbDriver;
 
@@ -20,6 +21,10 @@ typedef struct {
     Schema schema;
     ColumnList key;
     const TimeZone *zone; // Where an instant meets a wall-clock time.
+
+    // Only for a pipeline's table, whose names must match in case too.
+    const TableVersion *version; // For its comments and partition keys.
+    Settings properties;         // Hologres's, for a table that is created.
 } DbDeclaration;
 
 typedef enum {
@@ -40,6 +45,7 @@ typedef struct {
     Str name;
     Str type; // As the server spells it.
     DbKind kind;
+    Type natural; // The nullable SQL type that holds its values; STRING if no other does.
     bool not_null;
     bool has_default; // Or the server fills it in some other way.
     bool generated;
@@ -63,6 +69,7 @@ typedef struct {
     Str quoted; // Its full name, in SQL.
     DbColumns columns;
     ARRAY(DbColumns) unique_keys; // The primary key first. An expression or a condition is NULL.
+    bool has_primary_key;
     const DbColumn *partition_column; // If it is partitioned by a list of one column's values.
     bool transactional;
     bool loadable; // DB_LOAD works on it.
@@ -90,6 +97,7 @@ typedef enum {
     DB_LOAD, // An insert by the bulk protocol.
     DB_UPSERT,
     DB_DELETE,
+    DB_CLEAR, // Sets the `updated` columns of stored rows to NULL. Only PostgreSQL has it.
 } DbAction;
 
 // Some rows, written in order, by as few statements as the database allows.
@@ -98,13 +106,25 @@ typedef struct {
     const DbBinding *target;
     const Batch *batch; // Has the target's schema.
     Selection rows;
-    ColumnList columns; // Those of the batch to send. For DB_DELETE, the key.
+    ColumnList columns; // Those of the batch to send. To delete or clear, the key.
     ColumnList key;
     DbColumns updated; // What an upsert overwrites in a stored row; may be empty.
     // SQL from the job file, for PostgreSQL's DO UPDATE: in place of `updated`, and its WHERE.
     Str update_list;
     Str update_condition;
+    bool lists_values; // In PostgreSQL, a parameter for each value in place of one for each column.
 } DbWrite;
+
+// One step of a schema change, which the table does not have yet.
+typedef struct {
+    const SchemaChange *change;
+    const DbDeclaration *wanted; // The table afterwards, in the types that it is to store.
+    const DbTable *table;
+    const DbColumn *column; // The one to rename, alter or drop.
+    bool changes_type;      // These two are for SCHEMA_ALTER_COLUMN.
+    bool not_null;
+    int64_t lock_timeout_ms; // 0 is no limit.
+} DbAlteration;
 
 typedef enum { DB_READING, DB_WRITING, DB_CREATING } DbPurpose;
 
@@ -114,9 +134,11 @@ typedef struct DbSession DbSession; // Each driver casts it to its own struct.
 // secret, and are `retryable` only if the cause can pass.
 struct DbDriver {
     char name_quote;
-    const char *begin;         // Starts a transaction that is going to write.
-    const char *locking_read;  // Ends a SELECT that locks its rows.
-    const char *table_options; // Ends a CREATE TABLE.
+    bool has_namespaces;
+    const char *begin;        // Starts a transaction that is going to write.
+    const char *locking_read; // Ends a SELECT that locks its rows.
+    // Gives each namespace once with NULL, and then with the name of each of its tables.
+    const char *tables_query;
     void (*append_type)(Buffer *sql, Type type, bool in_key);
 
     DbSession *(*create)(const DbServer *server); // Does not connect yet.
@@ -129,6 +151,9 @@ struct DbDriver {
     // Leaves `exists` false if there is no such table.
     MUST_USE bool (*describe)(DbSession *session, Arena *arena, Str namespace, Str name,
                               DbTable *out, Error *err);
+    // With its namespace, if that is missing too.
+    MUST_USE bool (*create_table)(DbSession *session, const DbDeclaration *declared, Error *err);
+    MUST_USE bool (*alter_table)(DbSession *session, const DbAlteration *step, Error *err);
     // Whether the column can be read as that type. NULL leaves it to the column's kind.
     MUST_USE bool (*check_readable)(const DbColumn *column, Type type, Error *err);
     // Whether DB_LOAD can send these columns. NULL if the driver has no such thing.

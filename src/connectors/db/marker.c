@@ -10,8 +10,8 @@ enum { FORMAT_VERSION = 1, ID_LENGTH = 64, KEY_COLUMNS = 2 };
 
 #define TOKEN "%016" PRIx64
 
-static DbDeclaration declare(Arena *arena, const DbDeclaration *target, Str namespace) {
-    DbDeclaration declared = {target->server, namespace, STR("millrace_commits"),
+static DbDeclaration declare(Arena *arena, const DbServer *server, Str namespace) {
+    DbDeclaration declared = {server, namespace, STR("millrace_commits"),
                               .key = column_list_range(arena, KEY_COLUMNS)};
     Type id = type_not_null(type_sized(TYPE_VARCHAR, ID_LENGTH));
     Type number = type_not_null(type_of(TYPE_BIGINT));
@@ -76,9 +76,13 @@ static bool take_row(DbConnection *connection, void *context, Error *err) {
     const Batch *found;
     size_t applied;
     TRY(read_row(marker, connection, arena, &found, err));
-    TRY(count_applied(marker, arena, found, claim->backlog, &applied, err));
-    Str sql = str_format(arena, "UPDATE %s SET run = '%s' %s", marker->table->quoted.data,
-                         marker->run.data, where(arena, marker));
+    Str restart = str_format(arena, ", last_log = '" TOKEN "'", claim->backlog->last_applied);
+    if (claim->backlog->has_marker) {
+        TRY(count_applied(marker, arena, found, claim->backlog, &applied, err));
+        restart = STR("");
+    }
+    Str sql = str_format(arena, "UPDATE %s SET run = '%s'%s %s", marker->table->quoted.data,
+                         marker->run.data, restart.data, where(arena, marker));
     return db_execute(connection, sql.data, err);
 }
 
@@ -98,9 +102,9 @@ static bool ensure_row(const DbMarker *marker, DbConnection *connection, Arena *
 }
 
 bool db_marker_claim(DbMarker *marker, DbConnection *connection, Arena *arena,
-                     const DbDeclaration *target, Str namespace, const DbBacklog *backlog,
-                     Error *err) {
-    DbDeclaration declared = declare(arena, target, namespace);
+                     const DbServer *server, const DbBacklog *backlog, Error *err) {
+    DbDeclaration declared =
+        declare(arena, server, str_copy(arena, buffer_str(&backlog->marker_namespace)));
     TRY(db_table_find(connection, arena, &declared, true, &marker->table, err));
     if (!marker->table->transactional)
         return FAIL(err, "table %s has no transactions", marker->table->quoted.data);

@@ -1,6 +1,7 @@
-// marker.h: an exactly-once sink's row in the table millrace_commits, which lies beside its target.
-// The row names the last epoch log that was applied, and moves in the transaction that applies it.
-// It also names the run that may write, so that a second copy of the job is fenced off.
+// marker.h: an exactly-once sink's row in the table millrace_commits, which lies beside its target,
+// or a pipeline's first. The row names the last epoch log that was applied, and moves in the
+// transaction that applies it. It also names the run that may write, so that a second copy of the
+// job is fenced off.
 #pragma once
 
 #include "connectors/db/backlog.h"
@@ -14,10 +15,10 @@ typedef struct {
 } DbMarker;
 
 // Creates the table and the row if need be, and makes this the run that may write. Fails, and
-// leaves the row alone, if that is ahead of the restored backlog or behind it.
+// leaves the row alone, if that is ahead of the restored backlog or behind it. A backlog that has
+// no marker yet starts the row afresh.
 MUST_USE bool db_marker_claim(DbMarker *marker, DbConnection *connection, Arena *arena,
-                              const DbDeclaration *target, Str namespace, const DbBacklog *backlog,
-                              Error *err);
+                              const DbServer *server, const DbBacklog *backlog, Error *err);
 
 // These two run in a transaction. This one says how many of the sealed logs have been applied, and
 // fails if another run has taken over.

@@ -37,6 +37,18 @@ bool db_option_is_set(const TableUse *table, const char *key) {
     return settings_find(&table->options, str_from(key)) != NULL;
 }
 
+Settings db_options_under(const TableUse *table, const char *prefix) {
+    Settings found = {0};
+    for (size_t i = 0; i < table->options.count; i++) {
+        Setting setting = table->options.items[i];
+        if (!str_starts_with(setting.key, str_from(prefix)))
+            continue;
+        setting.key = str_slice(setting.key, strlen(prefix), setting.key.len);
+        ARRAY_PUSH(table->arena, &found, setting);
+    }
+    return found;
+}
+
 bool db_option_refuse(const TableUse *table, const char *key, const char *why, Error *err) {
     const Setting *setting = settings_find(&table->options, str_from(key));
     return !setting || FAIL_AT(err, setting->span, "option \"%s\" %s", key, why);
@@ -83,6 +95,8 @@ SinkPlan db_plan_sink(const TableUse *table, DbSinkConfig *config) {
                    STR_ARG(table->name), why);
         config->parallelism = 1;
     }
+    if (config->max_connections)
+        config->parallelism = MIN(config->parallelism, config->max_connections);
     bool ignores_retractions = config->ignores_deletes && config->ignores_old_rows;
     Changelog keyless = ignores_retractions ? CHANGELOG_RETRACT : CHANGELOG_APPEND;
     return (SinkPlan){
@@ -93,6 +107,33 @@ SinkPlan db_plan_sink(const TableUse *table, DbSinkConfig *config) {
             config->deletes_old_rows || config->ignores_deletes != config->ignores_old_rows,
         .parallelism = (size_t)config->parallelism,
         .identity = db_identity(table, &config->table),
+    };
+}
+
+SinkPlan db_plan_pipeline_sink(const PipelineSinkUse *use, DbSinkConfig *config,
+                               DbPipeline *pipeline) {
+    pipeline->missing_column = use->missing_column;
+    pipeline->tries = use->tries;
+    pipeline->change_timeout_ms = use->change_timeout_ms;
+    pipeline->writers = MAX(use->writers, 1);
+    if (db_option_is_set(&use->use, "sink.parallelism"))
+        pipeline->writers = (size_t)config->parallelism;
+    if (config->max_connections)
+        pipeline->writers = MIN(pipeline->writers, (size_t)config->max_connections);
+    const char *why = why_one_writer(config);
+    if (why && pipeline->writers > 1) {
+        log_notice("the sink has one writer, whatever the parallelism: %s", why);
+        pipeline->writers = 1;
+    }
+    config->pipeline = pipeline;
+    config->creates_table = true;
+    config->writes_to_partitions = true;
+    return (SinkPlan){
+        .class = &db_sink_class,
+        .config = config,
+        .accepts = CHANGELOG_RETRACT,
+        .parallelism = 1,
+        .identity = db_identity(&use->use, &config->table),
     };
 }
 

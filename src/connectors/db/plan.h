@@ -10,6 +10,8 @@ extern const Option db_sink_options[];
 MUST_USE bool db_declare(const TableUse *table, Str name, DbDeclaration *out, Error *err);
 
 bool db_option_is_set(const TableUse *table, const char *key);
+// Those whose keys start so, without that start.
+Settings db_options_under(const TableUse *table, const char *prefix);
 // Fails at that option, if it is set.
 MUST_USE bool db_option_refuse(const TableUse *table, const char *key, const char *why, Error *err);
 
@@ -17,6 +19,10 @@ MUST_USE bool db_option_refuse(const TableUse *table, const char *key, const cha
 MUST_USE bool db_sink_config_init(const TableUse *table, const DbDeclaration *declared,
                                   DbSinkConfig *config, Error *err);
 SinkPlan db_plan_sink(const TableUse *table, DbSinkConfig *config);
+
+// For a pipeline. `config->table` must have its server, and `pipeline` its `shape`.
+SinkPlan db_plan_pipeline_sink(const PipelineSinkUse *use, DbSinkConfig *config,
+                               DbPipeline *pipeline);
 
 // With no cache, no retries and no limit.
 LookupPlan db_plan_lookup(const TableUse *table, const DbDeclaration *declared);

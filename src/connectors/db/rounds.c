@@ -95,6 +95,7 @@ static bool needs_new_round(const Planner *planner, size_t row, const KeyHistory
         return true;
     // Merging would carry old values past the upserts in between.
     bool keeps_apart = rules->in_order || (is_vague && rules->merge == DB_MERGE_NON_NULL);
+    keeps_apart |= rules->deletes_keep_rows && batch_kind(planner->changes, row) == ROW_DELETE;
     return keeps_apart && history->upsert != NO_ROW;
 }
 

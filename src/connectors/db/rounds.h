@@ -15,7 +15,8 @@ typedef struct {
     ColumnList key;
     ColumnList collated; // Those of `key` in which the table may take unlike text as equal.
     DbMerge merge;
-    bool in_order; // No change may be merged with another, or pass another.
+    bool in_order;          // No change may be merged with another, or pass another.
+    bool deletes_keep_rows; // A delete only clears a row, so an upsert before it still counts.
 } DbRoundRules;
 
 // Neither list names a key twice. Both are in the order of the changes.

@@ -2,60 +2,29 @@
 
 #include "base/clock.h"
 #include "connectors/db/committer.h"
-#include "runtime/work_queue.h"
+#include "connectors/db/evolution.h"
+#include "connectors/db/lanes.h"
+#include "connectors/db/table_names.h"
 
-enum { MAX_BUFFER_BYTES = 2 << 20, LARGE_LOG_BYTES = 64 << 20 };
+enum { MAX_BLOCK_BYTES = 2 << 20, LARGE_LOG_BYTES = 64 << 20 };
 
 typedef struct {
     Operator base;
     const DbSinkConfig *config;
     Arena *arena;
-    // While `writes` holds an item, these two belong to its thread.
-    DbConnection connection;
-    DbWriter writer;
-    WorkQueue *writes;
+    DbLanes lanes;
+    DbTableNames names;
 
-    Buffer buffer;
-    int64_t buffered_rows;
+    DbBlockBuilder block;
     bool has_unrepeatable_rows;
     int64_t due_ms; // When the oldest row that is neither sent nor sealed is due; 0 if none is.
     bool has_asked; // For a checkpoint, since the last one.
 
     DbBacklog backlog;
+    bool has_unsealed_change; // These two are schema changes in the backlog.
+    bool has_sealed_change;
     DbCommitter committer;
 } Sink;
-
-typedef struct {
-    Buffer block;
-    bool succeeded;
-    Error error;
-} Write;
-
-static void run_write(Operator *owner, size_t thread, void *item) {
-    Sink *sink = (Sink *)owner;
-    Write *write = item;
-    write->succeeded =
-        db_writer_write(&sink->writer, &sink->connection, buffer_str(&write->block), &write->error);
-}
-
-static void discard_write(void *item) {
-    buffer_free(&((Write *)item)->block);
-    free(item);
-}
-
-static bool end_write(Write *write, Error *err) {
-    if (!write)
-        return true;
-    bool succeeded = write->succeeded;
-    if (!succeeded)
-        *err = write->error;
-    discard_write(write);
-    return succeeded;
-}
-
-static bool await_write(Sink *sink, Error *err) {
-    return end_write(work_queue_await(sink->writes), err);
-}
 
 static bool is_exactly_once(const Sink *sink) {
     return sink->config->guarantee == DB_EXACTLY_ONCE;
@@ -69,10 +38,12 @@ static bool may_write_directly(const Sink *sink) {
            db_backlog_is_empty(&sink->backlog);
 }
 
-static void stop_timer(Sink *sink) {
-    if (sink->due_ms)
-        operator_wake_after(&sink->base, -1);
-    sink->due_ms = 0;
+static void set_timer(Sink *sink) {
+    int64_t now_ms = clock_steady_ms();
+    int64_t next_ms = db_lanes_rest(&sink->lanes);
+    if (sink->due_ms > now_ms)
+        next_ms = MIN(next_ms, sink->due_ms);
+    operator_wake_after(&sink->base, next_ms == INT64_MAX ? -1 : MAX(next_ms - now_ms, 0));
 }
 
 static void ask_for_checkpoint(Sink *sink) {
@@ -81,30 +52,23 @@ static void ask_for_checkpoint(Sink *sink) {
     sink->has_asked = true;
 }
 
-static bool send_buffer(Sink *sink, Error *err) {
-    TRY(await_write(sink, err));
-    Write *write = memory_alloc(sizeof *write);
-    write->block = sink->buffer;
-    sink->buffer = (Buffer){0};
-    work_queue_give(sink->writes, write);
-    stop_timer(sink);
-    return true;
-}
-
-static bool log_buffer(Sink *sink, Error *err) {
-    TRY(db_backlog_append(&sink->backlog, buffer_str(&sink->buffer), !sink->has_unrepeatable_rows,
-                          err));
-    buffer_free(&sink->buffer);
+static bool log_block(Sink *sink, Buffer owned, Error *err) {
+    CLEANUP(buffer_free) Buffer block = owned;
+    TRY(db_backlog_append(&sink->backlog, buffer_str(&block), !sink->has_unrepeatable_rows, err));
     if (sink->backlog.open.size >= LARGE_LOG_BYTES)
         ask_for_checkpoint(sink);
     return true;
 }
 
 static bool flush(Sink *sink, Error *err) {
-    if (sink->buffered_rows == 0)
+    if (sink->block.rows == 0)
         return true;
-    TRY(may_write_directly(sink) ? send_buffer(sink, err) : log_buffer(sink, err));
-    sink->buffered_rows = 0;
+    if (may_write_directly(sink)) {
+        TRY(db_lanes_start(&sink->lanes, db_builder_take(&sink->block), err));
+        sink->due_ms = 0;
+    } else {
+        TRY(log_block(sink, db_builder_take(&sink->block), err));
+    }
     sink->has_unrepeatable_rows = false;
     return true;
 }
@@ -112,25 +76,23 @@ static bool flush(Sink *sink, Error *err) {
 // Starts a write if one is wanted and the last has ended. It never waits.
 static bool sink_wake(Operator *self, Error *err) {
     Sink *sink = (Sink *)self;
-    TRY(end_write(work_queue_take(sink->writes), err));
-    int64_t left_ms = sink->due_ms ? sink->due_ms - clock_steady_ms() : 0;
-    bool is_due = sink->due_ms && left_ms <= 0;
-    if (left_ms > 0)
-        operator_wake_after(self, left_ms);
+    TRY(db_lanes_poll(&sink->lanes, err));
+    set_timer(sink); // First, so that it is either set or due.
+    bool is_due = sink->due_ms && sink->due_ms <= clock_steady_ms();
     if (!may_write_directly(sink)) {
         if (is_due)
             ask_for_checkpoint(sink);
         return true;
     }
-    bool has_enough = sink->config->flush_rows && sink->buffered_rows >= sink->config->flush_rows;
-    if ((is_due || has_enough) && work_queue_length(sink->writes) == 0)
+    bool has_enough = sink->config->flush_rows && sink->block.rows >= sink->config->flush_rows;
+    if ((is_due || has_enough) && !db_lanes_are_busy(&sink->lanes))
         return flush(sink, err);
     return true;
 }
 
 // An update that keeps its key is one upsert, which leaves undeclared columns alone.
 static bool is_followed_by_same_key(const Batch *batch, size_t row, const ColumnList *key) {
-    TRY(row + 1 < batch->rows && batch_kind(batch, row + 1) == ROW_UPDATE_AFTER);
+    TRY(key->count && row + 1 < batch->rows && batch_kind(batch, row + 1) == ROW_UPDATE_AFTER);
     for (size_t i = 0; i < key->count; i++) {
         const Vector *vector = &batch->columns[key->items[i]];
         TRY(vector_compare(vector, row, vector, row + 1) == 0);
@@ -138,41 +100,99 @@ static bool is_followed_by_same_key(const Batch *batch, size_t row, const Column
     return true;
 }
 
+static const ColumnList *key_of(const DbSinkConfig *config, const Batch *batch) {
+    return config->pipeline ? &batch->table->key : &config->table.key;
+}
+
 static bool is_dropped(const DbSinkConfig *config, const Batch *batch, size_t row) {
     RowKind kind = batch_kind(batch, row);
     if (kind == ROW_UPDATE_BEFORE)
         return config->ignores_old_rows ||
                (!config->deletes_old_rows &&
-                is_followed_by_same_key(batch, row, &config->table.key));
+                is_followed_by_same_key(batch, row, key_of(config, batch)));
     return kind == ROW_DELETE && config->ignores_deletes;
 }
 
 static bool is_full(const Sink *sink) {
     const DbSinkConfig *config = sink->config;
-    return sink->buffer.len >= MAX_BUFFER_BYTES ||
-           (config->max_bytes && sink->buffer.len >= (size_t)config->max_bytes) ||
-           (config->max_rows && sink->buffered_rows >= config->max_rows);
+    return sink->block.bytes >= MAX_BLOCK_BYTES ||
+           (config->max_bytes && sink->block.bytes >= (size_t)config->max_bytes) ||
+           (config->max_rows && sink->block.rows >= config->max_rows);
+}
+
+// The planner sees to it that this cannot happen to an INSERT.
+static bool fail_without_key(const TableVersion *table, Error *err) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    error_set(err, (Span){0}, "table %s has no primary key, so no row can be updated or deleted",
+              table_version_name(arena, table).data);
+    return WITH_HINT(err, "Give it one, with primary-keys in a transform if the source has none.");
+}
+
+// A pipeline's marker goes beside the first table that it writes.
+static bool meet_table(Sink *sink, const TableVersion *table, Error *err) {
+    TRY(db_table_names_claim(&sink->names, sink->config, table, err));
+    if (!is_exactly_once(sink) || sink->backlog.has_marker)
+        return true;
+    DbDeclaration declared;
+    TRY(db_declare_version(sink->arena, sink->config, table, &declared, err));
+    return db_committer_claim(&sink->committer, db_lanes_borrow(&sink->lanes), sink->arena,
+                              declared.namespace, err);
 }
 
 static bool sink_push(Operator *self, const Batch *batch, Error *err) {
     Sink *sink = (Sink *)self;
+    const DbSinkConfig *config = sink->config;
+    const TableVersion *table = config->pipeline ? batch->table : NULL;
+    if (table)
+        TRY(meet_table(sink, table, err));
+    DbOpenSection *section = NULL;
     for (size_t row = 0; row < batch->rows; row++) {
-        if (is_dropped(sink->config, batch, row))
+        if (is_dropped(config, batch, row))
             continue;
         RowKind kind = batch_kind(batch, row);
-        db_block_add(&sink->buffer, row_kind_retracts(kind) ? ROW_DELETE : kind, batch, row);
-        sink->buffered_rows++;
+        if (table && table->key.count == 0 && row_kind_retracts(kind))
+            return fail_without_key(table, err);
+        if (!section)
+            section = db_builder_section(&sink->block, table);
+        db_builder_add(&sink->block, section, row_kind_retracts(kind) ? ROW_DELETE : kind, batch,
+                       row);
         sink->has_unrepeatable_rows |= !batch->repeatable;
-        if (!sink->due_ms && sink->config->flush_interval_ms)
-            sink->due_ms = clock_after_ms(sink->config->flush_interval_ms);
-        if (kind != ROW_UPDATE_BEFORE && is_full(sink))
+        if (!sink->due_ms && config->flush_interval_ms)
+            sink->due_ms = clock_after_ms(config->flush_interval_ms);
+        if (kind != ROW_UPDATE_BEFORE && is_full(sink)) {
             TRY(flush(sink, err));
+            section = NULL;
+        }
     }
     return sink_wake(self, err);
 }
 
 static bool sink_finish(Operator *self, Error *err) {
-    return flush((Sink *)self, err) && await_write((Sink *)self, err);
+    Sink *sink = (Sink *)self;
+    return flush(sink, err) && db_lanes_await(&sink->lanes, err);
+}
+
+// While no change waits, the tables are as this one expects them. So a refusal can be foreseen; and
+// a creation, which replay cannot trip over, need not wait.
+static bool sink_schema_change(Operator *self, const SchemaChange *change, Error *err) {
+    Sink *sink = (Sink *)self;
+    const TableVersion *table = schema_change_table(change);
+    TRY(sink_finish(self, err));
+    TRY(db_change_validate(sink->config, change, err) && meet_table(sink, table, err));
+    if (change->kind == SCHEMA_DROP_TABLE)
+        db_table_names_release(&sink->names, sink->config, table);
+    CLEANUP(buffer_free) Buffer block = db_block_of_change(change);
+    if (!operator_state_folder(self))
+        return db_lanes_change(&sink->lanes, buffer_str(&block), err);
+    if (!sink->has_unsealed_change && !sink->has_sealed_change) {
+        DbConnection *connection = db_lanes_borrow(&sink->lanes);
+        if (change->kind == SCHEMA_CREATE_TABLE)
+            return db_change_apply(self, connection, change, err);
+        TRY(db_change_rehearse(self, connection, change, err));
+    }
+    sink->has_unsealed_change = true;
+    ask_for_checkpoint(sink);
+    return db_backlog_append_change(&sink->backlog, buffer_str(&block), err);
 }
 
 static bool sink_snapshot(Operator *self, uint64_t epoch, Buffer *out, Error *err) {
@@ -180,38 +200,46 @@ static bool sink_snapshot(Operator *self, uint64_t epoch, Buffer *out, Error *er
     sink->has_asked = true; // This one will do.
     TRY(sink_finish(self, err));
     sink->has_asked = false;
-    stop_timer(sink);
+    sink->has_sealed_change |= sink->has_unsealed_change;
+    sink->has_unsealed_change = false;
+    sink->due_ms = 0;
+    set_timer(sink);
     if (is_exactly_once(sink))
         return db_committer_snapshot(&sink->committer, epoch, out, err);
     return db_backlog_snapshot(&sink->backlog, epoch, out, err);
 }
 
-static bool write_logged(void *context, Str block, Error *err) {
-    Sink *sink = context;
-    return db_writer_write(&sink->writer, &sink->connection, block, err);
+static bool write_logged(void *lanes, Str block, Error *err) {
+    return db_lanes_write(lanes, block, err);
+}
+
+static bool change_logged(void *lanes, Str block, Error *err) {
+    return db_lanes_change(lanes, block, err);
 }
 
 // A log whose file is gone was applied before the restart.
 static bool apply_sealed(Sink *sink, uint64_t epoch, Error *err) {
     for (const DbLog *log; (log = db_backlog_sealed(&sink->backlog, 0)) && log->epoch <= epoch;) {
+        BlockVisitor apply = log->is_schema_change ? change_logged : write_logged;
         if (db_backlog_has_file(&sink->backlog, log))
-            TRY(db_backlog_read(&sink->backlog, log, write_logged, sink, err));
-        db_backlog_remove_oldest(&sink->backlog);
+            TRY(db_backlog_read(&sink->backlog, log, apply, &sink->lanes, err));
+        TRY(db_backlog_remove_oldest(&sink->backlog, err));
     }
     return true;
 }
 
 static bool sink_commit(Operator *self, uint64_t epoch, Error *err) {
     Sink *sink = (Sink *)self;
+    sink->has_sealed_change = false;
     if (is_exactly_once(sink))
-        return db_committer_commit(&sink->committer, &sink->connection, epoch, err);
+        return db_committer_commit(&sink->committer, db_lanes_borrow(&sink->lanes), epoch, err);
     if (!db_backlog_sealed(&sink->backlog, 0))
         return true;
     TRY(apply_sealed(sink, epoch, err));
     // Rows that were logged only to keep their order would otherwise keep the next ones logged too.
-    TRY(db_backlog_take_repeatable(&sink->backlog, write_logged, sink, err));
-    if (sink->buffered_rows == 0 && db_backlog_is_empty(&sink->backlog))
-        stop_timer(sink);
+    TRY(db_backlog_take_repeatable(&sink->backlog, write_logged, &sink->lanes, err));
+    if (sink->block.rows == 0 && db_backlog_is_empty(&sink->backlog))
+        sink->due_ms = 0;
     return sink_wake(self, err);
 }
 
@@ -219,40 +247,54 @@ static bool sink_restore(Operator *self, ByteReader *state, Error *err) {
     return db_backlog_restore(&((Sink *)self)->backlog, state, err);
 }
 
+// Logs that no marker accounts for are applied now, since with another parallelism the next change
+// to a key may go to another instance.
+static bool resume(Sink *sink, const DbTable *table, Error *err) {
+    DbBacklog *backlog = &sink->backlog;
+    Str namespace = str_copy(sink->arena, table ? table->namespace : STR(""));
+    TRY(db_backlog_sweep(backlog, err));
+    backlog->has_marker &= is_exactly_once(sink);
+    if (!backlog->has_marker)
+        TRY(apply_sealed(sink, UINT64_MAX, err));
+    if (!is_exactly_once(sink))
+        return true;
+    sink->committer = (DbCommitter){&sink->lanes.items[0].targets, backlog};
+    db_committer_join(&sink->committer);
+    if (sink->config->pipeline && !backlog->has_marker)
+        return true;
+    return db_committer_claim(&sink->committer, db_lanes_borrow(&sink->lanes), sink->arena,
+                              namespace, err);
+}
+
 static bool sink_open(Operator *self, Error *err) {
     Sink *sink = (Sink *)self;
-    const DbSinkConfig *config = sink->config = self->node->config;
+    sink->config = self->node->config;
     sink->arena = arena_new();
     sink->backlog.owner = self;
-    sink->writes = work_queue_new(self, (WorkClass){1, run_write, discard_write});
     if (is_exactly_once(sink) && !operator_state_folder(self)) {
         error_set(err, (Span){0}, "exactly-once delivery needs a checkpoint folder");
         return WITH_HINT(err, "Run the job with --checkpoint-dir.");
     }
-    db_connection_init(&sink->connection, config->table.server,
-                       config->creates_table ? DB_CREATING : DB_WRITING);
-    TRY(db_writer_open(&sink->writer, self, &sink->connection, sink->arena, err));
-    if (!operator_state_folder(self))
-        return true;
-    TRY(db_backlog_sweep(&sink->backlog, err));
-    // Now, since with another parallelism the next change to a key may go to another instance.
-    if (!is_exactly_once(sink))
-        return apply_sealed(sink, UINT64_MAX, err);
-    sink->committer = (DbCommitter){&sink->writer, &sink->backlog};
-    return db_committer_join(&sink->committer, &sink->connection, sink->arena, err);
+    db_lanes_open(&sink->lanes, self);
+    DbConnection *connection = db_lanes_borrow(&sink->lanes);
+    TRY(db_connect(connection, err));
+    const DbTable *table = NULL;
+    if (!sink->config->pipeline)
+        TRY(db_targets_open(&sink->lanes.items[0].targets, connection, &table, err));
+    return !operator_state_folder(self) || resume(sink, table, err);
 }
 
 static void sink_interrupt(Operator *self) {
-    db_interrupt(&((Sink *)self)->connection);
+    db_lanes_interrupt(&((Sink *)self)->lanes);
 }
 
 static void sink_close(Operator *self) {
     Sink *sink = (Sink *)self;
-    work_queue_free(&sink->writes);
     db_committer_leave(&sink->committer);
-    db_connection_close(&sink->connection);
+    db_lanes_close(&sink->lanes);
     db_backlog_free(&sink->backlog);
-    buffer_free(&sink->buffer);
+    db_builder_free(&sink->block);
+    db_table_names_free(&sink->names);
     arena_free(&sink->arena);
 }
 
@@ -262,6 +304,7 @@ const OperatorClass db_sink_class = {
     .restore = sink_restore,
     .open = sink_open,
     .push = sink_push,
+    .schema_change = sink_schema_change,
     .wake = sink_wake,
     .snapshot = sink_snapshot,
     .commit = sink_commit,

@@ -22,24 +22,59 @@ void db_sql_select(Buffer *sql, const DbBinding *binding) {
             buffer_printf(sql, "%s, ", binding->columns.items[i]->selected.data);
 }
 
-void db_sql_create_table(Buffer *sql, const DbDeclaration *declared) {
-    const DbDriver *driver = declared->server->driver;
-    const Field *fields = declared->schema.items;
+void db_sql_column_name(Buffer *sql, const DbDeclaration *declared, size_t column) {
+    buffer_append_quoted(sql, declared->schema.items[column].name,
+                         declared->server->driver->name_quote);
+}
+
+void db_sql_column_definition(Buffer *sql, const DbDeclaration *declared, size_t column) {
+    db_sql_column_name(sql, declared, column);
+    buffer_append_char(sql, ' ');
+    declared->server->driver->append_type(sql, declared->schema.items[column].type,
+                                          column_list_find(&declared->key, column, NULL));
+}
+
+void db_sql_primary_key(Buffer *sql, const DbDeclaration *declared) {
+    for (size_t i = 0; i < declared->key.count; i++) {
+        buffer_append_text(sql, i ? ", " : "PRIMARY KEY (");
+        db_sql_column_name(sql, declared, declared->key.items[i]);
+    }
+    buffer_append_char(sql, ')');
+}
+
+void db_sql_create_table(Buffer *sql, const DbDeclaration *declared, DbColumnSuffix suffix) {
     buffer_append_text(sql, "CREATE TABLE IF NOT EXISTS ");
-    db_sql_table_name(sql, driver->name_quote, declared->namespace, declared->name);
+    db_sql_table_name(sql, declared->server->driver->name_quote, declared->namespace,
+                      declared->name);
     for (size_t i = 0; i < declared->schema.count; i++) {
         buffer_append_text(sql, i ? ", " : " (");
-        buffer_append_quoted(sql, fields[i].name, driver->name_quote);
-        buffer_append_char(sql, ' ');
-        driver->append_type(sql, fields[i].type, column_list_find(&declared->key, i, NULL));
-        if (fields[i].type.not_null)
+        db_sql_column_definition(sql, declared, i);
+        if (declared->schema.items[i].type.not_null)
             buffer_append_text(sql, " NOT NULL");
+        if (suffix)
+            suffix(sql, declared, i);
     }
-    for (size_t i = 0; i < declared->key.count; i++) {
-        buffer_append_text(sql, i ? ", " : ", PRIMARY KEY (");
-        buffer_append_quoted(sql, fields[declared->key.items[i]].name, driver->name_quote);
+    if (declared->key.count) {
+        buffer_append_text(sql, ", ");
+        db_sql_primary_key(sql, declared);
     }
-    buffer_printf(sql, "%s)%s", declared->key.count ? ")" : "", driver->table_options);
+    buffer_append_char(sql, ')');
+}
+
+void db_sql_alter_table(Buffer *sql, const DbAlteration *step) {
+    SchemaChangeKind kind = step->change->kind;
+    const char *verb = kind == SCHEMA_TRUNCATE_TABLE ? "TRUNCATE" : "ALTER";
+    buffer_printf(sql, "%s TABLE %s", kind == SCHEMA_DROP_TABLE ? "DROP" : verb,
+                  step->table->quoted.data);
+    if (kind == SCHEMA_ADD_COLUMN) {
+        buffer_append_text(sql, " ADD COLUMN ");
+        db_sql_column_definition(sql, step->wanted, step->change->column);
+    } else if (kind == SCHEMA_RENAME_COLUMN) {
+        buffer_printf(sql, " RENAME COLUMN %s TO ", step->column->quoted.data);
+        db_sql_column_name(sql, step->wanted, step->change->column);
+    } else if (kind == SCHEMA_DROP_COLUMN) {
+        buffer_printf(sql, " DROP COLUMN %s", step->column->quoted.data);
+    }
 }
 
 void db_sql_insert_into(Buffer *sql, const DbWrite *write) {

@@ -4,6 +4,8 @@
 #include "connectors/db/rows.h"
 #include "connectors/db/statement.h"
 
+enum { MICROSECOND_DIGITS = 6 }; // No database here keeps more of a second.
+
 static bool is_storable_scalar(Type type) {
     return type.id != TYPE_NULL && !type_is_nested(type) && !type_is_interval(type);
 }
@@ -19,22 +21,29 @@ bool db_declaration_check(Arena *arena, const DbDeclaration *declared, Error *er
     return true;
 }
 
-static bool describe(DbConnection *connection, Arena *arena, const DbDeclaration *declared,
-                     DbTable *table, Error *err) {
-    *table = (DbTable){0};
-    return connection->driver->describe(connection->session, arena, declared->namespace,
-                                        declared->name, table, err);
+static bool is_spelt_alike(const DbTable *table, const DbDeclaration *declared) {
+    return !table->name.len || (str_equal(table->name, declared->name) &&
+                                str_equal(table->namespace, declared->namespace));
+}
+
+bool db_table_describe(DbConnection *connection, Arena *arena, const DbDeclaration *declared,
+                       DbTable *out, Error *err) {
+    *out = (DbTable){0};
+    TRY(db_connect(connection, err));
+    TRY(connection->driver->describe(connection->session, arena, declared->namespace,
+                                     declared->name, out, err));
+    if (declared->version && !is_spelt_alike(out, declared))
+        *out = (DbTable){0};
+    return true;
 }
 
 static bool create(DbConnection *connection, Arena *arena, const DbDeclaration *declared,
                    DbTable *table, Error *err) {
-    CLEANUP(buffer_free) Buffer sql = {0};
-    db_sql_create_table(&sql, declared);
-    if (db_execute(connection, buffer_c_string(&sql), err))
-        return describe(connection, arena, declared, table, err);
+    if (connection->driver->create_table(connection->session, declared, err))
+        return db_table_describe(connection, arena, declared, table, err);
     // Of two writers that create it at the same moment, PostgreSQL fails one.
     Error second;
-    if (describe(connection, arena, declared, table, &second) && table->exists)
+    if (db_table_describe(connection, arena, declared, table, &second) && table->exists)
         return true;
     return WITH_CONTEXT(err, "cannot create table \"%.*s\"", STR_ARG(declared->name));
 }
@@ -43,8 +52,7 @@ bool db_table_find(DbConnection *connection, Arena *arena, const DbDeclaration *
                    bool may_create, const DbTable **out, Error *err) {
     DbTable *table = ARENA_NEW(arena, DbTable);
     *out = table;
-    TRY(db_connect(connection, err));
-    TRY(describe(connection, arena, declared, table, err));
+    TRY(db_table_describe(connection, arena, declared, table, err));
     if (!table->exists && may_create)
         TRY(create(connection, arena, declared, table, err));
     if (table->exists)
@@ -68,6 +76,42 @@ static const DbColumn *find_column(const DbTable *table, Str name) {
             found = column;
     }
     return found;
+}
+
+const DbColumn *db_table_column(const DbTable *table, const Schema *declared, size_t column) {
+    const DbColumn *found = find_column(table, declared->items[column].name);
+    size_t owner;
+    return found && schema_find(declared, found->name, &owner) && owner != column ? NULL : found;
+}
+
+static int integer_digits(Type type) {
+    static const int digits[] = {
+        [TYPE_TINYINT] = 3, [TYPE_SMALLINT] = 5, [TYPE_INT] = 10, [TYPE_BIGINT] = 19};
+    return type.id == TYPE_DECIMAL ? type.precision - type.scale : digits[type.id];
+}
+
+static bool type_holds(Type wide, Type narrow) {
+    if (type_is_text(wide) && wide.precision == TYPE_MAX_LENGTH)
+        return true;
+    if (type_is_text(wide) || type_is_binary(wide))
+        return (type_is_text(wide) ? type_is_text(narrow) : type_is_binary(narrow)) &&
+               narrow.precision <= wide.precision;
+    if (type_is_integer(wide))
+        return type_is_integer(narrow) && narrow.id <= wide.id;
+    if (wide.id == TYPE_DECIMAL)
+        return type_is_numeric(narrow) && !type_is_float(narrow) && narrow.scale <= wide.scale &&
+               integer_digits(narrow) <= integer_digits(wide);
+    if (wide.id == TYPE_DOUBLE)
+        return type_is_float(narrow) || (type_is_integer(narrow) && narrow.id != TYPE_BIGINT);
+    if (wide.id == TYPE_ARRAY && narrow.id == TYPE_ARRAY)
+        return type_holds(wide.fields[0].type, narrow.fields[0].type);
+    return wide.id == narrow.id && MIN(narrow.precision, MICROSECOND_DIGITS) <= wide.precision;
+}
+
+bool db_column_holds(const DbColumn *column, Type type) {
+    if (column->kind == DB_NUMBER && str_is(column->type, "numeric"))
+        return type_is_numeric(type);
+    return type_holds(column->natural, type);
 }
 
 static bool fail_no_column(const DbTable *table, Str name, Error *err) {
@@ -102,7 +146,7 @@ static bool bind(Arena *arena, const DbDeclaration *declared, const DbTable *tab
     *out = (DbBinding){.table = table, .zone = declared->zone};
     for (size_t i = 0; i < columns->count; i++) {
         Field field = declared->schema.items[columns->items[i]];
-        const DbColumn *column = find_column(table, field.name);
+        const DbColumn *column = db_table_column(table, &declared->schema, columns->items[i]);
         if (!column)
             return fail_no_column(table, field.name, err);
         if (purpose == DB_READING && driver->check_readable)
@@ -141,13 +185,24 @@ static bool covers_key(const DbColumns *unique, const DbBinding *target, const C
     return true;
 }
 
-static bool check_key(const DbBinding *target, const ColumnList *key, Error *err) {
-    const DbTable *table = target->table;
-    for (size_t i = 0; i < table->unique_keys.count; i++) {
-        const DbColumns *unique = &table->unique_keys.items[i];
-        if (unique->count == key->count && covers_key(unique, target, key))
-            return true;
+static bool is_declared_key(const DbColumns *unique, const DbTable *table,
+                            const DbDeclaration *declared) {
+    for (size_t i = 0; i < declared->key.count; i++) {
+        const DbColumn *column = db_table_column(table, &declared->schema, declared->key.items[i]);
+        TRY(column && db_columns_have(unique, column));
     }
+    return unique->count == declared->key.count;
+}
+
+bool db_table_has_key(const DbTable *table, const DbDeclaration *declared) {
+    for (size_t i = 0; i < table->unique_keys.count; i++)
+        if (is_declared_key(&table->unique_keys.items[i], table, declared))
+            return true;
+    return false;
+}
+
+static bool fail_no_key(const DbBinding *target, const ColumnList *key, Error *err) {
+    const DbTable *table = target->table;
     CLEANUP(buffer_free) Buffer names = {0};
     db_sql_column_list(&names, target, key);
     error_set(err, (Span){0}, "the declared primary key %s is not a unique key of table %s",
@@ -165,7 +220,7 @@ static bool check_insertable(const DbBinding *target, const DbColumn *column, Er
     if (!is_declared && column->not_null && !column->has_default && !column->generated) {
         error_set(err, (Span){0}, "column \"%.*s\" of table %s is NOT NULL, but is not declared",
                   STR_ARG(column->name), target->table->quoted.data);
-        return WITH_HINT(err, "Declare it, or give it a default.");
+        return WITH_HINT(err, "Have the job write it, give it a default, or let it be NULL.");
     }
     return true;
 }
@@ -176,7 +231,8 @@ bool db_bind_writing(Arena *arena, const DbDeclaration *declared, const DbTable 
     TRY(bind(arena, declared, table, &all, DB_WRITING, out, err));
     for (size_t i = 0; i < table->columns.count; i++)
         TRY(check_insertable(out, table->columns.items[i], err));
-    return declared->key.count == 0 || check_key(out, &declared->key, err);
+    return declared->key.count == 0 || db_table_has_key(table, declared) ||
+           fail_no_key(out, &declared->key, err);
 }
 
 // An index on columns that we never write, such as an auto-increment id, does not count.

@@ -7,9 +7,19 @@
 // For planning: refuses a declared type that no database column holds.
 MUST_USE bool db_declaration_check(Arena *arena, const DbDeclaration *declared, Error *err);
 
+// Connects if need be. Leaves `exists` false if there is no such table.
+MUST_USE bool db_table_describe(DbConnection *connection, Arena *arena,
+                                const DbDeclaration *declared, DbTable *out, Error *err);
 // Fails if there is no such table; or, if it may, creates it from the declaration.
 MUST_USE bool db_table_find(DbConnection *connection, Arena *arena, const DbDeclaration *declared,
                             bool may_create, const DbTable **out, Error *err);
+
+// The column that a declared one is bound to, or NULL. Case counts only where it has to.
+const DbColumn *db_table_column(const DbTable *table, const Schema *declared, size_t column);
+// Whether the declared key is one of the table's unique keys.
+bool db_table_has_key(const DbTable *table, const DbDeclaration *declared);
+// Whether the column takes every value of that type without loss.
+bool db_column_holds(const DbColumn *column, Type type);
 
 // Binds those of the declared columns, to be read.
 MUST_USE bool db_bind_reading(Arena *arena, const DbDeclaration *declared, const DbTable *table,

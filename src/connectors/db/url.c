@@ -10,13 +10,6 @@
 
 enum { POSTGRES_PORT = 5432, MAX_PORT = 65535 };
 
-typedef struct {
-    Str host;
-    int64_t port; // 0 if it has none.
-    Str database;
-    Settings properties;
-} Url;
-
 // A stray % stands for itself, as it may in a password that nobody thought to encode.
 static Str percent_decode(Arena *arena, Str text) {
     CLEANUP(buffer_free) Buffer decoded = {0};
@@ -78,7 +71,7 @@ static bool cut_mysql_scheme(const Setting *url, Str *rest) {
     return cut_scheme(url, "jdbc:mysql://", rest) || cut_scheme(url, "jdbc:mariadb://", rest);
 }
 
-static bool parse_url(Arena *arena, const Setting *url, Str rest, Url *out, Error *err) {
+static bool parse_url(Arena *arena, const Setting *url, Str rest, DbAddress *out, Error *err) {
     Str query;
     Str address;
     Str database;
@@ -92,12 +85,16 @@ static bool parse_url(Arena *arena, const Setting *url, Str rest, Url *out, Erro
     return WITH_HINT(err, "After the two slashes, write host[:port]/database[?name=value&...].");
 }
 
+static bool require_database(const DbDeclaration *declared, Error *err) {
+    bool is_of_pipeline = declared->name.len == 0; // Its tables name their own.
+    return declared->namespace.len || is_of_pipeline ||
+           FAIL(err, "neither \"url\" nor \"database-name\" names a database");
+}
+
 static bool finish_mysql(Arena *arena, MysqlServer *server, DbDeclaration *declared, Error *err) {
     const MysqlConfig *config = &server->config;
     if (!config->hostname.len)
         return FAIL(err, "option \"hostname\" or \"url\" is required");
-    if (!config->database.len)
-        return FAIL(err, "neither \"url\" nor \"database-name\" names a database");
     if (config->time_zone.len)
         TRY(time_zone_find(config->time_zone, &declared->zone, err));
     server->base =
@@ -105,10 +102,10 @@ static bool finish_mysql(Arena *arena, MysqlServer *server, DbDeclaration *decla
                                                 config->port, STR_ARG(config->username))};
     declared->server = &server->base;
     declared->namespace = config->database;
-    return true;
+    return require_database(declared, err);
 }
 
-static bool read_mysql(const TableUse *table, const Url *url, MysqlServer **out, Error *err) {
+static bool read_mysql(const TableUse *table, const DbAddress *url, MysqlServer **out, Error *err) {
     MysqlServer *server = *out = ARENA_NEW(table->arena, MysqlServer);
     TRY(mysql_config_read(table->arena, &table->options, &url->properties, &server->config, err));
     if (url->host.len)
@@ -121,7 +118,7 @@ static bool read_mysql(const TableUse *table, const Url *url, MysqlServer **out,
 
 bool db_locate_mysql(const TableUse *table, const Setting *url, Str database, Str zone,
                      DbDeclaration *declared, Error *err) {
-    Url parsed = {0};
+    DbAddress parsed = {0};
     Str rest;
     if (url && url->unresolved)
         return true;
@@ -182,8 +179,8 @@ static void pass_to_libpq(Arena *arena, const Settings *properties, Settings *pa
     }
 }
 
-static bool locate_postgres(Arena *arena, const Url *url, DbLogin login, DbDeclaration *declared,
-                            Error *err) {
+bool db_locate_postgres(Arena *arena, const DbAddress *url, DbLogin login, DbDeclaration *declared,
+                        Error *err) {
     PostgresProperties given = {.connect_timeout_s = login.connect_timeout_ms / 1000};
     TRY(options_read(arena, postgres_properties, &url->properties, &given, err));
     PostgresServer *server = ARENA_NEW(arena, PostgresServer);
@@ -233,8 +230,15 @@ void db_split_postgres_name(Arena *arena, DbDeclaration *declared) {
     }
 }
 
-static bool locate_sqlite(Arena *arena, const Setting *url, Str path, DbLogin login,
-                          DbDeclaration *declared, Error *err) {
+void db_locate_sqlite(Arena *arena, Str path, DbLogin login, DbDeclaration *declared) {
+    SqliteServer *server = ARENA_NEW(arena, SqliteServer);
+    *server = (SqliteServer){{&db_sqlite_driver, path}, path, login.connect_timeout_ms};
+    declared->server = &server->base;
+    declared->zone = time_zone_utc(); // As in SQLite's own date functions.
+}
+
+static bool locate_sqlite_url(Arena *arena, const Setting *url, Str path, DbLogin login,
+                              DbDeclaration *declared, Error *err) {
     static const Option no_properties[] = {{.key = "*", .no_effect = true}, {0}};
     Str query;
     if (!str_starts_with(path, STR("file:")) && str_cut(path, STR("?"), &path, &query)) {
@@ -244,25 +248,22 @@ static bool locate_sqlite(Arena *arena, const Setting *url, Str path, DbLogin lo
     path = str_copy(arena, path);
     if (path.len == 0 || strstr(path.data, ":memory:"))
         return FAIL_AT(err, url->span, "option \"url\" must name a file after jdbc:sqlite:");
-    SqliteServer *server = ARENA_NEW(arena, SqliteServer);
-    *server = (SqliteServer){{&db_sqlite_driver, path}, path, login.connect_timeout_ms};
-    declared->server = &server->base;
-    declared->zone = time_zone_utc(); // As in SQLite's own date functions.
+    db_locate_sqlite(arena, path, login, declared);
     return true;
 }
 
 bool db_locate_by_url(const TableUse *table, const Setting *url, DbLogin login,
                       DbDeclaration *declared, Error *err) {
     Arena *arena = table->arena;
-    Url parsed = {0};
+    DbAddress parsed = {0};
     Str rest;
     if (url->unresolved)
         return true;
     if (cut_scheme(url, "jdbc:sqlite:", &rest))
-        return locate_sqlite(arena, url, rest, login, declared, err);
+        return locate_sqlite_url(arena, url, rest, login, declared, err);
     if (cut_scheme(url, "jdbc:postgresql://", &rest))
         return parse_url(arena, url, rest, &parsed, err) &&
-               locate_postgres(arena, &parsed, login, declared, err);
+               db_locate_postgres(arena, &parsed, login, declared, err);
     if (!cut_mysql_scheme(url, &rest)) {
         // No span: the line would be shown, and we cannot tell where this URL keeps its password.
         error_set(err, (Span){0}, "option \"url\" is not that of a supported database");

@@ -1,12 +1,12 @@
 #include "connectors/db/writer.h"
 
 #include "base/hash_map.h"
+#include "connectors/db/block.h"
 #include "connectors/db/rows.h"
 #include "connectors/db/table.h"
-#include "vector/packed_row.h"
 #include "vector/value_text.h"
 
-enum { MIN_LOAD_ROWS = 256, MAX_LOADS_TO_SKIP = 64, GUESSED_VALUE_BYTES = 8 };
+enum { MIN_LOAD_ROWS = 256, MAX_LOADS_TO_SKIP = 64 };
 
 // Some changes of a block, to be written all or not at all.
 typedef struct {
@@ -19,21 +19,27 @@ typedef struct {
     bool loads;            // Bets that the rows are new.
 } Part;
 
-bool db_writer_open(DbWriter *writer, Operator *owner, DbConnection *connection, Arena *arena,
-                    Error *err) {
+bool db_writer_open(DbWriter *writer, Operator *owner, Arena *arena, DbDeclaration declared,
+                    const DbTable *table, Error *err) {
     const DbSinkConfig *config = owner->node->config;
-    const ColumnList *key = &config->table.key;
-    *writer = (DbWriter){owner, config, .rules = {.key = *key, .merge = config->merge}};
-    const DbTable *table;
-    TRY(db_table_find(connection, arena, &config->table, config->creates_table, &table, err));
-    TRY(db_bind_writing(arena, &config->table, table, &writer->target, err));
+    const DbDriver *driver = declared.server->driver;
+    const ColumnList *key = &declared.key;
+    *writer = (DbWriter){owner, config, db_fitting_plan(arena, config, table, &declared)};
+    writer->rules = (DbRoundRules){
+        .key = *key, .merge = config->merge, .deletes_keep_rows = config->deletes_clear};
+    if (key->count == 0) // Nothing is ever merged.
+        writer->rules.merge = DB_MERGE_OVERWRITE;
+    TRY(db_bind_writing(arena, &declared, table, &writer->target, err));
+    if (config->guarantee == DB_EXACTLY_ONCE && !table->transactional)
+        return FAIL(err, "exactly-once delivery needs transactions, which table %s does not have",
+                    table->quoted.data);
     for (size_t i = 0; i < key->count; i++)
         if (writer->target.columns.items[key->items[i]]->collated &&
-            type_is_text(config->table.schema.items[key->items[i]].type))
+            type_is_text(declared.schema.items[key->items[i]].type))
             ARRAY_PUSH(arena, &writer->rules.collated, key->items[i]);
     writer->rules.in_order = key->count && db_has_second_key(&writer->target, key);
     writer->can_load =
-        connection->driver->can_load && connection->driver->can_load(&writer->target);
+        !config->lists_values && driver->can_load && driver->can_load(&writer->target);
     if (owner->node->parallelism > 1 && (writer->rules.in_order || writer->rules.collated.count)) {
         error_set(err, (Span){0}, "table %s has %s, so its changes must come from one writer",
                   table->quoted.data,
@@ -41,21 +47,6 @@ bool db_writer_open(DbWriter *writer, Operator *owner, DbConnection *connection,
         return WITH_HINT(err, "Remove the option \"sink.parallelism\".");
     }
     writer->rules.in_order |= key->count && config->writes_every_change;
-    return true;
-}
-
-void db_block_add(Buffer *block, RowKind kind, const Batch *batch, size_t row) {
-    buffer_append_char(block, (char)kind);
-    row_pack(block, batch, row);
-}
-
-static bool unpack_block(Str block, Batch *changes, Error *err) {
-    ByteReader reader = {block};
-    while (byte_reader_left(&reader) > 0) {
-        uint64_t kind;
-        TRY(byte_reader_le(&reader, 1, &kind, err));
-        TRY(row_unpack(&reader, changes, batch_add_row(changes, (RowKind)kind), err));
-    }
     return true;
 }
 
@@ -92,13 +83,21 @@ static bool send(DbConnection *connection, const Part *part, DbWrite write, Erro
         target.table = part->homes[selection_row(write.rows, 0)];
     write.target = &target;
     write.key = part->writer->rules.key;
+    write.lists_values = part->writer->config->lists_values;
     return connection->driver->write(connection->session, &write, err);
 }
 
 static bool delete_alike(DbConnection *connection, const Part *part, Selection rows, Error *err) {
-    DbWrite write = {DB_DELETE, .batch = part->changes, .rows = rows,
-                     .columns = part->writer->rules.key};
-    return send(connection, part, write, err);
+    const DbWriter *writer = part->writer;
+    DbWrite write = {DB_DELETE, .batch = part->changes, .rows = rows, .columns = writer->rules.key};
+    if (!writer->config->deletes_clear)
+        return send(connection, part, write, err);
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    write.action = DB_CLEAR;
+    for (size_t i = 0; i < writer->target.columns.count; i++)
+        if (!column_list_find(&writer->rules.key, i, NULL))
+            ARRAY_PUSH(arena, &write.updated, writer->target.columns.items[i]);
+    return write.updated.count == 0 || send(connection, part, write, err);
 }
 
 static DbColumns columns_to_update(Arena *arena, const Part *part, size_t row) {
@@ -213,10 +212,6 @@ static bool try_part(DbConnection *connection, Part *part, Error *err) {
                     write_in_transaction, part, err);
 }
 
-static bool was_refused(const DbConnection *connection, const Error *err) {
-    return !err->retryable && connection->connected;
-}
-
 // A row without a key is known by its first column.
 static bool name_row(const Part *part, Error *err) {
     const DbWriter *writer = part->writer;
@@ -242,10 +237,10 @@ static bool write_part(DbConnection *connection, Part part, Error *err) {
     if (try_part(connection, &part, err))
         return true;
     const DbWriter *writer = part.writer;
-    if (was_refused(connection, err) && part.end - part.start == 1)
+    if (db_was_refused(connection, err) && part.end - part.start == 1)
         return name_row(&part, err);
     bool can_repeat = writer->target.table->transactional || writer->rules.key.count;
-    if (!was_refused(connection, err) || !can_repeat)
+    if (!db_was_refused(connection, err) || !can_repeat)
         return WITH_CONTEXT(err, "cannot write to %s", writer->target.table->quoted.data);
     Part second = part;
     part.end = second.start = part.start + (part.end - part.start) / 2;
@@ -278,13 +273,12 @@ static bool should_load(DbWriter *writer, const Batch *changes) {
     return writer->loads_skipped++ >= writer->loads_to_skip;
 }
 
-static bool write_block(DbWriter *writer, DbConnection *connection, Str block, bool is_staged,
-                        Error *err) {
-    const Schema *schema = &writer->target.schema;
-    CLEANUP(batch_free)
-    Batch *changes = batch_new(schema, block.len / (schema->count * GUESSED_VALUE_BYTES) + 1);
-    TRY(unpack_block(block, changes, err));
-    for (size_t i = 0; writer->config->strips_nul && i < schema->count; i++)
+static bool write_section(DbWriter *writer, DbConnection *connection, Str packed, bool is_staged,
+                          Error *err) {
+    CLEANUP(batch_free) Batch *given = NULL;
+    TRY(db_section_unpack(packed, &writer->fitting.given, &given, err));
+    CLEANUP(batch_free) Batch *changes = db_fitting_apply(&writer->fitting, given);
+    for (size_t i = 0; writer->config->strips_nul && i < changes->column_count; i++)
         strip_nul(&changes->columns[i], changes->rows);
     Part part = {writer, changes, 0, changes->rows, is_staged};
     TRY(route(connection, &part, err));
@@ -295,17 +289,17 @@ static bool write_block(DbWriter *writer, DbConnection *connection, Str block, b
         writer->loads_skipped = 0;
         if (loaded)
             return true;
-        if (!was_refused(connection, err))
+        if (!db_was_refused(connection, err))
             return WITH_CONTEXT(err, "cannot write to %s", writer->target.table->quoted.data);
         part.loads = false;
     }
     return write_part(connection, part, err);
 }
 
-bool db_writer_write(DbWriter *writer, DbConnection *connection, Str block, Error *err) {
-    return write_block(writer, connection, block, false, err);
+bool db_writer_write(DbWriter *writer, DbConnection *connection, Str changes, Error *err) {
+    return write_section(writer, connection, changes, false, err);
 }
 
-bool db_writer_stage(DbWriter *writer, DbConnection *connection, Str block, Error *err) {
-    return write_block(writer, connection, block, true, err);
+bool db_writer_stage(DbWriter *writer, DbConnection *connection, Str changes, Error *err) {
+    return write_section(writer, connection, changes, true, err);
 }

@@ -1,13 +1,13 @@
-// writer.h: applies a sink's changes to its table. They come in blocks, in the form that the buffer
-// and the epoch log share: for each change its RowKind in a byte, and then the packed row.
+// writer.h: applies changes to one table. They come as a section of a block: see block.h.
 #pragma once
 
-#include "connectors/db/sink.h"
+#include "connectors/db/fitting.h"
 
 // One thread at a time uses it.
 typedef struct {
     Operator *owner;
     const DbSinkConfig *config;
+    DbFitting fitting;
     DbBinding target;
     DbRoundRules rules;
     bool can_load;
@@ -15,14 +15,12 @@ typedef struct {
     size_t loads_skipped;
 } DbWriter;
 
-// Finds or creates the table, and checks that it fits. The writer lives as long as the arena.
-MUST_USE bool db_writer_open(DbWriter *writer, Operator *owner, DbConnection *connection,
-                             Arena *arena, Error *err);
-
-void db_block_add(Buffer *block, RowKind kind, const Batch *batch, size_t row);
+// Checks that the table fits. The writer lives as long as the arena.
+MUST_USE bool db_writer_open(DbWriter *writer, Operator *owner, Arena *arena,
+                             DbDeclaration declared, const DbTable *table, Error *err);
 
 // If the table refuses a row, both write those before it, and name it.
 // In a transaction of its own, with retries.
-MUST_USE bool db_writer_write(DbWriter *writer, DbConnection *connection, Str block, Error *err);
+MUST_USE bool db_writer_write(DbWriter *writer, DbConnection *connection, Str changes, Error *err);
 // In the caller's transaction.
-MUST_USE bool db_writer_stage(DbWriter *writer, DbConnection *connection, Str block, Error *err);
+MUST_USE bool db_writer_stage(DbWriter *writer, DbConnection *connection, Str changes, Error *err);

@@ -2,5 +2,7 @@ dependencies += dependency('libcrypto')
 
 sources += files(
   'hologres.c',
+  'pipeline_sink.c',
   'server.c',
+  'writing.c',
 )

@@ -22,6 +22,7 @@ typedef struct {
     Str endpoint;
     int64_t attempts;
     int64_t timeout_s;
+    int64_t refresh_factor;
     SslMode ssl_mode;
     Str root_certificates;
     bool uses_akv4;
@@ -86,21 +87,32 @@ const Option hologres_server_options[] = {
      .fallback = "3",
      .min = 1,
      .max = 128,
-     .doc = "The most connections of a lookup table. A sink has one for each writer."},
+     .doc = "The most connections of a lookup table; and, if it is set, of a sink."},
     {.key = "connection.pool.name",
      .old_key = "connectionPoolName",
      .no_effect = true,
      .doc = "Tables do not share connections."},
     {.key = "connection.max-idle-ms",
      .old_key = "jdbcConnectionMaxIdleMs",
-     .no_effect = true,
-     .doc = "A connection stays open until the server closes it."},
+     FIELD(Server, access.max_idle_ms),
+     .fallback = "60000",
+     .max = INT32_MAX,
+     .doc = "A sink that is idle for this long closes its connections; 0 is never."},
     {.key = "connection.meta-cache-ttl-ms",
      .old_key = "jdbcMetaCacheTTL",
-     .no_effect = true,
-     .doc = "A table's definition is read when the job starts."},
-    {.key = "meta-cache-ttl-ms", .no_effect = true, .doc = "The same."},
-    {.key = "jdbcMetaAutoRefreshFactor", .no_effect = true, .doc = "The same."},
+     FIELD(Server, access.definition_ttl_ms),
+     .fallback = "60000",
+     .max = INT32_MAX,
+     .doc = "How long a sink trusts what it has read of a table's definition; 0 is for ever."},
+    {.key = "meta-cache-ttl-ms",
+     FIELD(Server, access.definition_ttl_ms),
+     .max = INT32_MAX,
+     .doc = "The same."},
+    {.key = "jdbcMetaAutoRefreshFactor",
+     FIELD(Server, refresh_factor),
+     .fallback = "4",
+     .min = -1,
+     .doc = "It is read anew once less than that time, divided by this, is left."},
     {.key = "connection.fixed", .no_effect = true, .doc = "Connections are ordinary ones."},
     {.key = "connection.direct", .no_effect = true, .doc = "Connections go to the endpoint."},
     {.key = "sdkMode", .no_effect = true, .doc = "Rows travel by ordinary statements."},
@@ -168,15 +180,31 @@ static bool use_ssl(const TableUse *table, Server *server, Error *err) {
     return true;
 }
 
+static bool is_sink_tuned(const TableUse *table) {
+    static const char *const keys[] = {
+        "connection.max-idle-ms", "jdbcConnectionMaxIdleMs", "connection.meta-cache-ttl-ms",
+        "jdbcMetaCacheTTL",       "meta-cache-ttl-ms",       "jdbcMetaAutoRefreshFactor",
+    };
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (db_option_is_set(table, keys[i]))
+            return true;
+    return false;
+}
+
 bool hologres_access_read(const TableUse *table, int64_t timeout_ms, HologresAccess *out,
                           Error *err) {
     Arena *arena = table->arena;
     Server *server = ARENA_NEW(arena, Server);
     PostgresServer *postgres = &server->postgres;
-    *postgres = (PostgresServer){.port = DEFAULT_PORT, .connect_timeout_ms = CONNECT_TIMEOUT_MS};
+    *postgres = (PostgresServer){
+        .port = DEFAULT_PORT, .connect_timeout_ms = CONNECT_TIMEOUT_MS, .may_be_hologres = true};
     TRY(options_read(arena, hologres_server_options, &table->options, server, err));
     TRY(use_ssl(table, server, err));
     *out = server->access;
+    out->tunes_sink = is_sink_tuned(table);
+    if (out->definition_ttl_ms && server->refresh_factor > 0)
+        out->definition_ttl_ms =
+            MAX(out->definition_ttl_ms - out->definition_ttl_ms / server->refresh_factor, 1);
     out->retries.max_retries = MAX(server->attempts - 1, 0);
     if (settings_find(&table->options, STR("endpoint"))->unresolved)
         return true;

@@ -9,6 +9,9 @@ typedef struct {
     const DbServer *server; // NULL if a variable has no value, which only `explain` allows.
     DbRetries retries;
     int64_t pool_size;
+    int64_t max_idle_ms; // These two are as in DbSinkConfig.
+    int64_t definition_ttl_ms;
+    bool tunes_sink; // The user has set one of them.
 } HologresAccess;
 
 // A `timeout_ms` other than 0 stands in for the option statement-timeout-seconds.

@@ -2,38 +2,41 @@
 #include "base/log.h"
 #include "connectors/db/plan.h"
 #include "connectors/db/scan.h"
-#include "connectors/db/url.h"
+#include "connectors/jdbc/writing.h"
 
-typedef struct {
-    Str table_name;
-    DbLogin login;
-    unsigned dialect;
-} Common;
-
-static const Option common_options[] = {
+const Option jdbc_login_options[] = {
     {.key = "url",
      .required = true,
      .secret = true,
      .doc = "jdbc:mysql://host[:port]/database, jdbc:postgresql://host[:port]/database, each with "
             "optional ?name=value&... properties; or jdbc:sqlite:path."},
+    {.key = "username", FIELD(DbLogin, username), .doc = "Account to log in with."},
+    {.key = "password",
+     FIELD(DbLogin, password),
+     .secret = true,
+     .doc = "Password of that account."},
+    {.key = "connection.max-retry-timeout",
+     DURATION_FIELD(DbLogin, connect_timeout_ms),
+     .fallback = "60s",
+     .min = 1000,
+     .doc = "How long connecting may take; for SQLite, how long to wait for the file's lock."},
+    {.key = "driver", .no_effect = true, .doc = "A Java class."},
+    {0},
+};
+
+typedef struct {
+    Str table_name;
+    unsigned dialect;
+} Common;
+
+static const Option common_options[] = {
     {.key = "table-name",
      FIELD(Common, table_name),
      .required = true,
      .doc = "The table in the database. For PostgreSQL it may be schema.table."},
-    {.key = "username", FIELD(Common, login.username), .doc = "Account to log in with."},
-    {.key = "password",
-     FIELD(Common, login.password),
-     .secret = true,
-     .doc = "Password of that account."},
-    {.key = "connection.max-retry-timeout",
-     DURATION_FIELD(Common, login.connect_timeout_ms),
-     .fallback = "60s",
-     .min = 1000,
-     .doc = "How long connecting may take; for SQLite, how long to wait for the file's lock."},
     {.key = "compatible-mode",
      CHOICE_FIELD(Common, dialect, "mysql"),
      .doc = "The dialect of a server that has several."},
-    {.key = "driver", .no_effect = true, .doc = "A Java class."},
     {0},
 };
 
@@ -104,7 +107,7 @@ static const Option lookup_options[] = {
     {0},
 };
 
-static const Option sink_options[] = {
+const Option jdbc_writing_options[] = {
     {.key = "sink.buffer-flush.max-rows",
      FIELD(DbSinkConfig, flush_rows),
      .fallback = "100",
@@ -124,21 +127,27 @@ static const Option sink_options[] = {
 };
 
 static const Option *const all_options[] = {
-    common_options, scan_options, lookup_options, sink_options, db_sink_options, NULL,
+    jdbc_login_options,   common_options,  scan_options, lookup_options,
+    jdbc_writing_options, db_sink_options, NULL,
 };
+
+bool jdbc_locate(const TableUse *table, DbDeclaration *declared, Error *err) {
+    DbLogin login = {0};
+    TRY(options_read(table->arena, jdbc_login_options, &table->options, &login, err));
+    if (!login.username.data)
+        TRY(db_option_refuse(table, "password", "needs \"username\" too", err));
+    if (!login.password.data)
+        TRY(db_option_refuse(table, "username", "needs \"password\" too, if only an empty one",
+                             err));
+    return db_locate_by_url(table, settings_find(&table->options, STR("url")), login, declared,
+                            err);
+}
 
 static bool declare(const TableUse *table, DbDeclaration *declared, Error *err) {
     Common common = {0};
     TRY(options_refuse_unknown(all_options, &table->options, "connector \"jdbc\"", err));
     TRY(options_read(table->arena, common_options, &table->options, &common, err));
-    if (!common.login.username.data)
-        TRY(db_option_refuse(table, "password", "needs \"username\" too", err));
-    if (!common.login.password.data)
-        TRY(db_option_refuse(table, "username", "needs \"password\" too, if only an empty one",
-                             err));
-    TRY(db_declare(table, common.table_name, declared, err));
-    return db_locate_by_url(table, settings_find(&table->options, STR("url")), common.login,
-                            declared, err);
+    return db_declare(table, common.table_name, declared, err) && jdbc_locate(table, declared, err);
 }
 
 static bool read_partitioning(const TableUse *table, ScanOptions *options, Error *err) {
@@ -209,13 +218,20 @@ static bool plan_lookup(const TableUse *table, LookupPlan *out, Error *err) {
     return choose_cache(table, &out->cache, err);
 }
 
-static bool plan_sink(const TableUse *table, SinkPlan *out, Error *err) {
-    DbDeclaration declared;
-    DbSinkConfig *config = ARENA_NEW(table->arena, DbSinkConfig);
-    TRY(declare(table, &declared, err) && db_sink_config_init(table, &declared, config, err));
-    TRY(options_read(table->arena, sink_options, &table->options, config, err));
+bool jdbc_writing_read(const TableUse *table, const DbDeclaration *declared, DbSinkConfig **out,
+                       Error *err) {
+    DbSinkConfig *config = *out = ARENA_NEW(table->arena, DbSinkConfig);
+    TRY(db_sink_config_init(table, declared, config, err));
+    TRY(options_read(table->arena, jdbc_writing_options, &table->options, config, err));
     if (db_option_is_set(table, "sink.buffer-flush.max-rows"))
         config->max_rows = config->flush_rows;
+    return true;
+}
+
+static bool plan_sink(const TableUse *table, SinkPlan *out, Error *err) {
+    DbDeclaration declared;
+    DbSinkConfig *config;
+    TRY(declare(table, &declared, err) && jdbc_writing_read(table, &declared, &config, err));
     *out = db_plan_sink(table, config);
     return true;
 }

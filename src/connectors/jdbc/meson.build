@@ -1,1 +1,1 @@
-sources += files('jdbc.c')
+sources += files('jdbc.c', 'pipeline_sinks.c')

@@ -136,9 +136,10 @@ static bool mysql_check_readable(const DbColumn *column, Type type, Error *err) 
 
 const DbDriver db_mysql_driver = {
     .name_quote = '`',
+    .has_namespaces = true,
     .begin = "START TRANSACTION",
     .locking_read = " FOR UPDATE",
-    .table_options = " CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
+    .tables_query = mysql_tables_query,
     .append_type = mysql_append_type,
     .create = mysql_create,
     .connect = mysql_connect,
@@ -146,6 +147,8 @@ const DbDriver db_mysql_driver = {
     .interrupt = mysql_interrupt,
     .destroy = mysql_destroy,
     .describe = mysql_describe,
+    .create_table = mysql_create_table,
+    .alter_table = mysql_alter_table,
     .check_readable = mysql_check_readable,
     .execute = mysql_execute,
     .query = mysql_query_rows,

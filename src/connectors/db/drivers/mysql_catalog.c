@@ -1,7 +1,12 @@
 #include "connectors/db/drivers/mysql_internal.h"
 #include "connectors/db/table.h"
+#include "connectors/mysql_client/column_type.h"
 
-enum { KEY_LENGTH = 255, MAX_INLINE_LENGTH = 1024, MAX_FRACTION_DIGITS = 6 };
+const char mysql_tables_query[] =
+    "SELECT SCHEMA_NAME, NULL FROM information_schema.SCHEMATA WHERE SCHEMA_NAME NOT IN "
+    "('information_schema', 'mysql', 'performance_schema', 'sys') UNION ALL "
+    "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA NOT IN "
+    "('information_schema', 'mysql', 'performance_schema', 'sys')";
 
 static DbKind kind_of(MysqlKind kind) {
     switch (kind) {
@@ -65,6 +70,7 @@ static void add_column(Arena *arena, DbTable *table, const MysqlColumn *found) {
         .name = found->name,
         .type = found->type,
         .kind = kind_of(found->kind),
+        .natural = type_nullable(mysql_column_type(found, false)),
         .not_null = !found->nullable,
         .has_default = found->has_default || found->kind == MYSQL_KIND_ENUM,
         .generated = found->generated,
@@ -119,38 +125,7 @@ bool mysql_describe(DbSession *self, Arena *arena, Str namespace, Str name, DbTa
     for (size_t i = 0; i < columns.count; i++)
         add_column(arena, out, &columns.items[i]);
     add_keys(arena, out, &keys, true);
+    out->has_primary_key = out->unique_keys.count > 0;
     add_keys(arena, out, &keys, false);
     return true;
-}
-
-// A key cannot be a TEXT or a BLOB, and long VARCHARs would soon pass the limit on a row's size.
-static void append_string_type(Buffer *sql, Type type, bool in_key) {
-    bool is_text = !type_is_binary(type);
-    bool is_short = type.id != TYPE_ARRAY && type.precision <= MAX_INLINE_LENGTH;
-    if (is_short || in_key)
-        buffer_printf(sql, "%s(%d)", is_text ? "VARCHAR" : "VARBINARY",
-                      is_short ? type.precision : KEY_LENGTH);
-    else
-        buffer_append_text(sql, is_text ? "LONGTEXT" : "LONGBLOB");
-}
-
-void mysql_append_type(Buffer *sql, Type type, bool in_key) {
-    static const char *const names[] = {
-        [TYPE_BOOLEAN] = "BOOLEAN", [TYPE_TINYINT] = "TINYINT", [TYPE_SMALLINT] = "SMALLINT",
-        [TYPE_INT] = "INT",         [TYPE_BIGINT] = "BIGINT",   [TYPE_FLOAT] = "FLOAT",
-        [TYPE_DOUBLE] = "DOUBLE",   [TYPE_DATE] = "DATE",
-    };
-    int digits = MIN(type.precision, MAX_FRACTION_DIGITS);
-    if (type.id == TYPE_DECIMAL)
-        buffer_printf(sql, "DECIMAL(%d, %d)", type.precision, type.scale);
-    else if (type.id == TYPE_TIME)
-        buffer_printf(sql, "TIME(%d)", digits);
-    else if (type.id == TYPE_TIMESTAMP)
-        buffer_printf(sql, "DATETIME(%d)", digits);
-    else if (type.id == TYPE_TIMESTAMP_LTZ) // Old servers would otherwise update it by themselves.
-        buffer_printf(sql, "TIMESTAMP(%d) NULL", digits);
-    else if (type.id < COUNT_OF(names) && names[type.id])
-        buffer_append_text(sql, names[type.id]);
-    else
-        append_string_type(sql, type, in_key);
 }

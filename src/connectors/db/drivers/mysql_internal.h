@@ -26,7 +26,12 @@ MUST_USE bool mysql_read_rows(MysqlSession *session, Str sql, DbRows *rows, Erro
 // mysql_catalog.c
 MUST_USE bool mysql_describe(DbSession *self, Arena *arena, Str namespace, Str name, DbTable *out,
                              Error *err);
+extern const char mysql_tables_query[];
+
+// mysql_definitions.c
 void mysql_append_type(Buffer *sql, Type type, bool in_key);
+MUST_USE bool mysql_create_table(DbSession *self, const DbDeclaration *declared, Error *err);
+MUST_USE bool mysql_alter_table(DbSession *self, const DbAlteration *step, Error *err);
 
 // mysql_statements.c
 MUST_USE bool mysql_match(DbSession *self, const DbBinding *keys, const Batch *probes, DbRows *rows,

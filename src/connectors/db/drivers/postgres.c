@@ -31,6 +31,12 @@ void postgres_quote_text(Buffer *sql, Str text) {
     buffer_append_char(sql, '\'');
 }
 
+const char *postgres_literal(Arena *arena, Str text) {
+    CLEANUP(buffer_free) Buffer quoted = {0};
+    postgres_quote_text(&quoted, text);
+    return str_copy(arena, buffer_str(&quoted)).data;
+}
+
 static bool contains_any(const char *text, const char *const *parts) {
     for (; *parts; parts++)
         if (strstr(text, *parts))
@@ -189,13 +195,20 @@ static bool set_variables(PostgresSession *session, Error *err) {
     return postgres_execute((DbSession *)session, buffer_c_string(&sql), err);
 }
 
+static bool detect_hologres(PostgresSession *session, Error *err) {
+    if (!session->server->may_be_hologres)
+        return true;
+    session->is_hologres = postgres_execute((DbSession *)session, "SELECT hg_version()", err);
+    return session->is_hologres || !err->retryable;
+}
+
 static bool postgres_connect(DbSession *self, DbPurpose purpose, Error *err) {
     PostgresSession *session = (PostgresSession *)self;
     session->conn = start_connecting(session->server);
     PQsetErrorVerbosity(session->conn, PQERRORS_VERBOSE);
     PQsetNoticeProcessor(session->conn, ignore_notice, NULL);
     return finish_connecting(session, err) && adopt_socket(session, err) &&
-           set_variables(session, err);
+           set_variables(session, err) && detect_hologres(session, err);
 }
 
 static void postgres_disconnect(DbSession *self) {
@@ -256,9 +269,10 @@ static bool postgres_query(DbSession *self, const char *sql, DbRows *rows, Error
 
 const DbDriver db_postgres_driver = {
     .name_quote = '"',
+    .has_namespaces = true,
     .begin = "BEGIN",
     .locking_read = " FOR UPDATE",
-    .table_options = "",
+    .tables_query = postgres_tables_query,
     .append_type = postgres_append_type,
     .create = postgres_create,
     .connect = postgres_connect,
@@ -266,6 +280,8 @@ const DbDriver db_postgres_driver = {
     .interrupt = postgres_interrupt,
     .destroy = postgres_destroy,
     .describe = postgres_describe,
+    .create_table = postgres_create_table,
+    .alter_table = postgres_alter_table,
     .can_load = postgres_can_load,
     .execute = postgres_execute,
     .query = postgres_query,

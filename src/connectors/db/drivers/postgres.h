@@ -16,6 +16,7 @@ struct PostgresServer {
     Settings parameters; // Further ones, by libpq's names.
     Settings variables;  // Set in each session.
     int64_t connect_timeout_ms;
+    bool may_be_hologres;
     // For a password that is derived anew for each connection. May be NULL.
     Str (*derive_password)(Arena *arena, const PostgresServer *server);
 };
@@ -24,3 +25,5 @@ extern const DbDriver db_postgres_driver;
 
 void postgres_server_finish(Arena *arena, PostgresServer *server); // Fills in `base`.
 void postgres_quote_text(Buffer *sql, Str text);
+// For a pipeline's table, in the types to store: whether it can be partitioned as it asks.
+MUST_USE bool postgres_check_partitioning(Arena *arena, const DbDeclaration *table, Error *err);

@@ -4,14 +4,27 @@
 #include "connectors/db/statement.h"
 #include "connectors/db/table.h"
 
-enum { VERSION_12 = 120000, MAX_VARCHAR_LENGTH = 10485760 };
+enum {
+    VERSION_12 = 120000,
+    MODIFIER_OFFSET = 4, // A length or a precision is stored with this added.
+    MAX_DECIMAL_DIGITS = 38,
+    FREE_NUMERIC_SCALE = 18, // As Flink's catalog has it.
+    MICROSECOND_DIGITS = 6,
+};
+
+const char postgres_tables_query[] =
+    "SELECT n.nspname, c.relname FROM pg_namespace n CROSS JOIN LATERAL (SELECT NULL UNION ALL "
+    "SELECT relname::text FROM pg_class WHERE relnamespace = n.oid "
+    "AND relkind IN ('r', 'p', 'v', 'm', 'f')) c (relname) "
+    "WHERE n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'";
 
 // COPY would pass by a rule, and is refused under row security.
 static const char table_query[] =
     "SELECT c.oid, n.nspname, quote_ident(n.nspname) || '.' || quote_ident(c.relname), "
     "c.relkind IN ('r', 'p') AND NOT c.relhasrules AND NOT c.relrowsecurity, c.relname, "
     "(SELECT a.attname FROM pg_partitioned_table p JOIN pg_attribute a ON a.attrelid = c.oid "
-    "AND a.attnum = p.partattrs[0] WHERE p.partrelid = c.oid AND p.partstrat = 'l') "
+    "AND a.attnum = p.partattrs[0] WHERE p.partrelid = c.oid AND p.partstrat = 'l'), "
+    "EXISTS (SELECT 1 FROM pg_index i WHERE i.indrelid = c.oid AND i.indisprimary) "
     "FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace "
     "WHERE c.oid = COALESCE(to_regclass(%s), to_regclass(lower(%s)))";
 
@@ -19,7 +32,8 @@ static const char columns_query[] =
     "SELECT a.attname, format_type(a.atttypid, a.atttypmod), b.oid, format_type(b.oid, -1), "
     "b.typcategory, a.attnotnull, a.atthasdef OR a.attidentity <> '' OR t.typdefault IS NOT NULL, "
     "%s, b.typname IN ('bpchar', 'citext') OR %s, "
-    "'quote_literal(t.' || quote_ident(a.attname) || ')' "
+    "'quote_literal(t.' || quote_ident(a.attname) || ')', b.typelem, "
+    "CASE t.typtype WHEN 'd' THEN t.typtypmod ELSE a.atttypmod END "
     "FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid "
     "JOIN pg_type b ON b.oid = CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE t.oid END "
     "LEFT JOIN pg_collation l ON l.oid = a.attcollation "
@@ -62,15 +76,59 @@ static DbKind kind_of(Oid oid, Str category) {
     }
 }
 
+static Type decimal_type(int32_t modifier) {
+    if (modifier < 0)
+        return type_decimal(MAX_DECIMAL_DIGITS, FREE_NUMERIC_SCALE);
+    int32_t precision = (modifier - MODIFIER_OFFSET) >> 16;
+    int32_t scale = (modifier - MODIFIER_OFFSET) & 0xFFFF;
+    bool is_decimal = precision <= MAX_DECIMAL_DIGITS && scale <= precision;
+    return is_decimal ? type_decimal(precision, scale) : type_of(TYPE_VARCHAR);
+}
+
+// A negative modifier is none.
+static Type scalar_type(Oid oid, int32_t modifier) {
+    static const struct {
+        Oid oid;
+        TypeId id;
+    } types[] = {
+        {PG_BOOL, TYPE_BOOLEAN},
+        {PG_INT2, TYPE_SMALLINT},
+        {PG_INT4, TYPE_INT},
+        {PG_INT8, TYPE_BIGINT},
+        {PG_FLOAT4, TYPE_FLOAT},
+        {PG_FLOAT8, TYPE_DOUBLE},
+        {PG_BYTEA, TYPE_VARBINARY},
+        {PG_DATE, TYPE_DATE},
+        {PG_TIME, TYPE_TIME},
+        {PG_TIMESTAMP, TYPE_TIMESTAMP},
+        {PG_TIMESTAMPTZ, TYPE_TIMESTAMP_LTZ},
+    };
+    if (oid == PG_NUMERIC)
+        return decimal_type(modifier);
+    if ((oid == PG_BPCHAR || oid == PG_VARCHAR) && modifier >= 0)
+        return type_sized(oid == PG_BPCHAR ? TYPE_CHAR : TYPE_VARCHAR, modifier - MODIFIER_OFFSET);
+    Type type = type_of(TYPE_VARCHAR);
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if (types[i].oid == oid)
+            type = type_of(types[i].id);
+    if (type.id == TYPE_TIME || type_is_timestamp(type))
+        type.precision = modifier < 0 ? MICROSECOND_DIGITS : modifier;
+    return type;
+}
+
 static bool describe_columns(DbSession *self, Arena *arena, Str oid, DbTable *out, Error *err) {
     bool is_recent = PQserverVersion(((PostgresSession *)self)->conn) >= VERSION_12;
     Str sql = str_format(arena, columns_query, is_recent ? "a.attgenerated <> ''" : "false",
                          is_recent ? "NOT l.collisdeterministic" : "false", STR_ARG(oid));
     const Batch *found;
-    TRY(db_query_text(&db_postgres_driver, self, arena, sql.data, 10, &found, err));
+    TRY(db_query_text(&db_postgres_driver, self, arena, sql.data, 12, &found, err));
     for (size_t row = 0; row < found->rows; row++) {
         int64_t type_oid;
-        if (!integer_parse(db_text_at(found, row, 2), &type_oid))
+        int64_t element_oid;
+        int64_t modifier;
+        if (!integer_parse(db_text_at(found, row, 2), &type_oid) ||
+            !integer_parse(db_text_at(found, row, 10), &element_oid) ||
+            !integer_parse(db_text_at(found, row, 11), &modifier))
             return FAIL(err, "the server's catalog gives a column no type");
         PostgresType type = {(Oid)type_oid, str_copy(arena, db_text_at(found, row, 3))};
         DbColumn column = {
@@ -84,6 +142,9 @@ static bool describe_columns(DbSession *self, Arena *arena, Str oid, DbTable *ou
             .selected_literal = str_copy(arena, db_text_at(found, row, 9)),
             .detail = arena_copy(arena, &type, sizeof type),
         };
+        column.natural = column.kind == DB_ARRAY
+                             ? type_array(arena, scalar_type((Oid)element_oid, (int32_t)modifier))
+                             : scalar_type(type.oid, (int32_t)modifier);
         db_table_add_column(arena, out, '"', column);
     }
     return true;
@@ -99,7 +160,7 @@ bool postgres_describe(DbSession *self, Arena *arena, Str namespace, Str name, D
     const char *text = buffer_c_string(&literal);
     const Batch *found;
     TRY(db_query_text(&db_postgres_driver, self, arena,
-                      str_format(arena, table_query, text, text).data, 6, &found, err));
+                      str_format(arena, table_query, text, text).data, 7, &found, err));
     if (found->rows == 0)
         return true;
     Str oid = db_text_at(found, 0, 0);
@@ -107,8 +168,10 @@ bool postgres_describe(DbSession *self, Arena *arena, Str namespace, Str name, D
     out->namespace = db_text_at(found, 0, 1);
     out->name = db_text_at(found, 0, 4);
     out->quoted = str_copy(arena, db_text_at(found, 0, 2));
-    out->transactional = true;
-    out->loadable = db_flag_at(found, 0, 3);
+    // By default Hologres takes one write in a transaction, and no binary COPY.
+    out->transactional = !((PostgresSession *)self)->is_hologres;
+    out->loadable = out->transactional && db_flag_at(found, 0, 3);
+    out->has_primary_key = db_flag_at(found, 0, 6);
     TRY(describe_columns(self, arena, oid, out, err));
     for (size_t i = 0; i < out->columns.count; i++)
         if (str_equal(out->columns.items[i]->name, db_text_at(found, 0, 5)))
@@ -117,34 +180,4 @@ bool postgres_describe(DbSession *self, Arena *arena, Str namespace, Str name, D
                       str_format(arena, keys_query, STR_ARG(oid)).data, 2, &found, err));
     db_table_add_keys(arena, out, found);
     return true;
-}
-
-void postgres_append_type(Buffer *sql, Type type, bool in_key) {
-    static const char *const names[] = {
-        [TYPE_BOOLEAN] = "boolean",
-        [TYPE_TINYINT] = "smallint",
-        [TYPE_SMALLINT] = "smallint",
-        [TYPE_INT] = "integer",
-        [TYPE_BIGINT] = "bigint",
-        [TYPE_FLOAT] = "real",
-        [TYPE_DOUBLE] = "double precision",
-        [TYPE_CHAR] = "text",
-        [TYPE_VARCHAR] = "text",
-        [TYPE_BINARY] = "bytea",
-        [TYPE_VARBINARY] = "bytea",
-        [TYPE_DATE] = "date",
-        [TYPE_TIME] = "time",
-        [TYPE_TIMESTAMP] = "timestamp",
-        [TYPE_TIMESTAMP_LTZ] = "timestamptz",
-    };
-    if (type.id == TYPE_ARRAY) {
-        postgres_append_type(sql, type.fields[0].type, in_key);
-        buffer_append_text(sql, "[]");
-    } else if (type.id == TYPE_DECIMAL) {
-        buffer_printf(sql, "numeric(%d, %d)", type.precision, type.scale);
-    } else if (type_is_text(type) && type.precision <= MAX_VARCHAR_LENGTH) {
-        buffer_printf(sql, "varchar(%d)", type.precision);
-    } else {
-        buffer_append_text(sql, names[type.id]);
-    }
 }

@@ -9,10 +9,13 @@
 typedef struct {
     const PostgresServer *server;
     PGconn *conn;
+    bool is_hologres;
     uv_mutex_t lock; // Guards the two below.
     int socket;      // A duplicate, so that it cannot be closed under an interrupt; or -1.
     bool interrupted;
 } PostgresSession;
+
+enum { POSTGRES_MAX_NAME_BYTES = 63 };
 
 // The type OIDs that are fixed in pg_type.dat.
 enum {
@@ -42,6 +45,7 @@ typedef struct {
 
 // postgres.c
 void postgres_result_free(PGresult **result);
+const char *postgres_literal(Arena *arena, Str text);
 MUST_USE bool postgres_check(PostgresSession *session, const PGresult *result,
                              ExecStatusType wanted, Error *err);
 MUST_USE bool postgres_store_rows(const PGresult *result, DbRows *rows, Error *err);
@@ -49,7 +53,12 @@ MUST_USE bool postgres_store_rows(const PGresult *result, DbRows *rows, Error *e
 // postgres_catalog.c
 MUST_USE bool postgres_describe(DbSession *self, Arena *arena, Str namespace, Str name,
                                 DbTable *out, Error *err);
+extern const char postgres_tables_query[];
+
+// postgres_definitions.c
 void postgres_append_type(Buffer *sql, Type type, bool in_key);
+MUST_USE bool postgres_create_table(DbSession *self, const DbDeclaration *declared, Error *err);
+MUST_USE bool postgres_alter_table(DbSession *self, const DbAlteration *step, Error *err);
 
 // postgres_binary.c: the type in which a declared column travels. The server converts from it.
 typedef struct {

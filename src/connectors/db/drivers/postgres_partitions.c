@@ -10,7 +10,7 @@
 #include "connectors/db/statement.h"
 #include "connectors/db/value.h"
 
-enum { MAX_NAME_BYTES = 63, NAME_SUFFIX_BYTES = 14 };
+enum { NAME_SUFFIX_BYTES = 14 };
 
 static const char children_query[] =
     "SELECT quote_ident(n.nspname) || '.' || quote_ident(c.relname), "
@@ -27,12 +27,6 @@ typedef struct {
 
 static void partitions_free(Partitions *partitions) {
     hash_map_free(&partitions->children);
-}
-
-static const char *literal(Arena *arena, Str text) {
-    CLEANUP(buffer_free) Buffer quoted = {0};
-    postgres_quote_text(&quoted, text);
-    return str_copy(arena, buffer_str(&quoted)).data;
 }
 
 static void add_child(Partitions *partitions, Str value, Str quoted) {
@@ -70,7 +64,8 @@ static void add_bound(Partitions *partitions, Str list, Str quoted) {
 
 static bool list_children(Partitions *partitions, Error *err) {
     Arena *arena = partitions->arena;
-    Str sql = str_format(arena, children_query, literal(arena, partitions->parent->quoted));
+    Str sql =
+        str_format(arena, children_query, postgres_literal(arena, partitions->parent->quoted));
     const Batch *found;
     TRY(db_query_text(&db_postgres_driver, partitions->session, arena, sql.data, 2, &found, err));
     for (size_t row = 0; row < found->rows; row++) {
@@ -96,11 +91,12 @@ static bool name_child(const Partitions *partitions, Str value, Str *quoted, Err
     Str name = str_format(arena, "%.*s_%.*s", STR_ARG(partitions->parent->name), STR_ARG(value));
     *quoted = quote_child(partitions, name);
     const Batch *taken;
-    Str sql = str_format(arena, "SELECT to_regclass(%s) IS NOT NULL", literal(arena, *quoted));
+    Str sql =
+        str_format(arena, "SELECT to_regclass(%s) IS NOT NULL", postgres_literal(arena, *quoted));
     TRY(db_query_text(&db_postgres_driver, partitions->session, arena, sql.data, 1, &taken, err));
-    if (name.len <= MAX_NAME_BYTES && taken->rows == 1 && !db_flag_at(taken, 0, 0))
+    if (name.len <= POSTGRES_MAX_NAME_BYTES && taken->rows == 1 && !db_flag_at(taken, 0, 0))
         return true;
-    name.len = MIN(name.len, MAX_NAME_BYTES - NAME_SUFFIX_BYTES);
+    name.len = MIN(name.len, POSTGRES_MAX_NAME_BYTES - NAME_SUFFIX_BYTES);
     name.len = utf8_valid_prefix(name);
     *quoted = quote_child(partitions,
                           str_format(arena, "%.*s_%" PRId64, STR_ARG(name), clock_epoch_ms()));
@@ -112,13 +108,33 @@ static bool create_child(Partitions *partitions, Str value, Error *err) {
     Str quoted;
     TRY(name_child(partitions, value, &quoted, err));
     Str sql = str_format(arena, "CREATE TABLE %s PARTITION OF %s FOR VALUES IN (%s)", quoted.data,
-                         partitions->parent->quoted.data, literal(arena, value));
+                         partitions->parent->quoted.data, postgres_literal(arena, value));
     if (db_postgres_driver.execute(partitions->session, sql.data, err)) {
         add_child(partitions, value, quoted);
         return true;
     }
     Error second; // Another writer may have been quicker.
     return list_children(partitions, &second) && find_child(partitions, value);
+}
+
+// Only for these types is the text of a value sure to be that of its bound.
+bool postgres_check_partitioning(Arena *arena, const DbDeclaration *table, Error *err) {
+    const ColumnList *columns = &table->version->partition_keys;
+    if (columns->count == 0)
+        return true;
+    if (columns->count > 1)
+        return FAIL(err, "it has %zu partition keys, and may have only one", columns->count);
+    Field field = table->schema.items[columns->items[0]];
+    if (table->key.count && !column_list_covers(&table->key, columns)) {
+        error_set(err, (Span){0}, "its partition key \"%.*s\" is not part of its primary key",
+                  STR_ARG(field.name));
+        return WITH_HINT(err, "Add it to the transform's primary-keys.");
+    }
+    if (field.type.id == TYPE_VARCHAR || field.type.id == TYPE_DATE || type_is_integer(field.type))
+        return true;
+    error_set(err, (Span){0}, "its partition key \"%.*s\" is %s", STR_ARG(field.name),
+              type_name(arena, field.type));
+    return WITH_HINT(err, "Partition by a column of text, integers or dates.");
 }
 
 bool postgres_route(DbSession *self, Arena *arena, const DbBinding *target, const Batch *changes,

@@ -1,27 +1,35 @@
-// Rows travel as one binary array per column, which the statement unnests, or by binary COPY.
+// Rows travel as one binary array per column, which the statement unnests; or by binary COPY; or,
+// for Hologres, as a parameter for each value.
 #include "connectors/db/drivers/postgres_internal.h"
 #include "connectors/db/statement.h"
 
-enum { COPY_CHUNK_BYTES = 64 << 10, BINARY_FORMAT = 1, TEXT_FORMAT = 0 };
+enum {
+    COPY_CHUNK_BYTES = 64 << 10,
+    BINARY_FORMAT = 1,
+    TEXT_FORMAT = 0,
+    MAX_PARAMETERS = 32767,
+    MAX_KEYS_IN_A_CONDITION = 256,
+    NULL_LENGTH = -1,
+};
 
 static const char uuid_pattern[] = "^[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){3}-?[0-9a-fA-F]{12}$";
 
-// A statement, and the arrays that are its parameters.
+// A statement, and its parameters.
 typedef struct {
     Buffer sql;
-    Buffer arrays;
+    Buffer values;
     Buffer lengths; // An int for each.
 } Statement;
 
 static void statement_free(Statement *statement) {
     buffer_free(&statement->sql);
-    buffer_free(&statement->arrays);
+    buffer_free(&statement->values);
     buffer_free(&statement->lengths);
 }
 
 static void add_array(Statement *statement, const PostgresWire *wire, const Vector *vector,
                       Selection rows) {
-    Buffer *out = &statement->arrays;
+    Buffer *out = &statement->values;
     size_t start = out->len;
     // Dimensions, "may hold NULLs", the type of an element, the length and the lower bound.
     const uint64_t header[] = {1, 1, wire->oid, rows.count, 1};
@@ -41,11 +49,11 @@ static PGresult *run(PostgresSession *session, Statement *statement) {
     size_t count = statement->lengths.len / sizeof *lengths;
     const char **values = ARENA_ARRAY(arena, const char *, count);
     int *formats = ARENA_ARRAY(arena, int, count);
-    const char *next = statement->arrays.data;
+    const char *next = statement->values.data;
     for (size_t i = 0; i < count; i++) {
-        values[i] = next;
+        values[i] = lengths[i] == NULL_LENGTH ? NULL : next;
         formats[i] = BINARY_FORMAT;
-        next += lengths[i];
+        next += MAX(lengths[i], 0);
     }
     return PQexecParams(session->conn, buffer_c_string(&statement->sql), (int)count, NULL, values,
                         lengths, formats, TEXT_FORMAT);
@@ -66,12 +74,65 @@ static void add_rows(Statement *statement, const DbWrite *write) {
     }
 }
 
-static void add_delete(Statement *statement, const DbWrite *write) {
-    buffer_printf(&statement->sql, "DELETE FROM %s t USING (", write->target->table->quoted.data);
+static void add_value(Statement *statement, const DbWrite *write, size_t position, size_t row) {
+    size_t column = write->columns.items[position];
+    const Vector *vector = &write->batch->columns[column];
+    PostgresWire wire = postgres_wire(write->target, column);
+    Buffer *out = &statement->values;
+    size_t start = out->len;
+    postgres_encode(out, &wire, vector, row);
+    // libpq takes the length apart from the value.
+    out->len -= sizeof(uint32_t);
+    memmove(out->data + start, out->data + start + sizeof(uint32_t), out->len - start);
+    int length = vector_is_null(vector, row) ? NULL_LENGTH : (int)(out->len - start);
+    buffer_append(&statement->lengths, &length, sizeof length);
+    buffer_printf(&statement->sql, "$%zu::%s", statement->lengths.len / sizeof length, wire.name);
+    const PostgresType *type = write->target->columns.items[column]->detail;
+    if (wire.oid == PG_TEXT)
+        buffer_printf(&statement->sql, "::%s", type->cast.data);
+}
+
+static const char *column_name(const DbWrite *write, size_t position) {
+    return write->target->columns.items[write->columns.items[position]]->quoted.data;
+}
+
+static void add_listed_rows(Statement *statement, const DbWrite *write) {
+    for (size_t position = 0; position < write->rows.count; position++) {
+        buffer_append_text(&statement->sql, position ? ", (" : " VALUES (");
+        for (size_t i = 0; i < write->columns.count; i++) {
+            buffer_append_text(&statement->sql, i ? ", " : "");
+            add_value(statement, write, i, selection_row(write->rows, position));
+        }
+        buffer_append_char(&statement->sql, ')');
+    }
+}
+
+static void add_listed_keys(Statement *statement, const DbWrite *write) {
+    for (size_t position = 0; position < write->rows.count; position++) {
+        buffer_append_text(&statement->sql, position ? " OR (" : " WHERE (");
+        for (size_t i = 0; i < write->columns.count; i++) {
+            buffer_printf(&statement->sql, "%s%s = ", i ? " AND " : "", column_name(write, i));
+            add_value(statement, write, i, selection_row(write->rows, position));
+        }
+        buffer_append_char(&statement->sql, ')');
+    }
+}
+
+static void add_removal(Statement *statement, const DbWrite *write, bool lists_values) {
+    Buffer *sql = &statement->sql;
+    bool clears = write->action == DB_CLEAR;
+    buffer_printf(sql, "%s %s t", clears ? "UPDATE" : "DELETE FROM",
+                  write->target->table->quoted.data);
+    for (size_t i = 0; clears && i < write->updated.count; i++)
+        buffer_printf(sql, "%s %s = NULL", i ? "," : " SET", write->updated.items[i]->quoted.data);
+    if (lists_values) {
+        add_listed_keys(statement, write);
+        return;
+    }
+    buffer_append_text(sql, clears ? " FROM (" : " USING (");
     add_rows(statement, write);
     for (size_t i = 0; i < write->columns.count; i++)
-        buffer_printf(&statement->sql, "%s t.%s = p.c%zu", i ? " AND" : ") p WHERE",
-                      write->target->columns.items[write->columns.items[i]]->quoted.data, i);
+        buffer_printf(sql, "%s t.%s = p.c%zu", i ? " AND" : ") p WHERE", column_name(write, i), i);
 }
 
 bool postgres_can_load(const DbBinding *target) {
@@ -115,20 +176,53 @@ static bool copy(PostgresSession *session, const DbWrite *write, Error *err) {
     return postgres_check(session, end, PGRES_COMMAND_OK, err);
 }
 
-bool postgres_write(DbSession *self, const DbWrite *write, Error *err) {
-    PostgresSession *session = (PostgresSession *)self;
-    if (write->action == DB_LOAD)
-        return copy(session, write, err);
+static bool removes(const DbWrite *write) {
+    return write->action == DB_DELETE || write->action == DB_CLEAR;
+}
+
+static bool run_write(PostgresSession *session, const DbWrite *write, bool lists_values,
+                      Error *err) {
     CLEANUP(statement_free) Statement statement = {0};
-    if (write->action == DB_DELETE) {
-        add_delete(&statement, write);
+    if (removes(write)) {
+        add_removal(&statement, write, lists_values);
     } else {
         db_sql_insert_into(&statement.sql, write);
-        add_rows(&statement, write);
+        (lists_values ? add_listed_rows : add_rows)(&statement, write);
         db_sql_on_conflict(&statement.sql, write);
     }
     CLEANUP(postgres_result_free) PGresult *result = run(session, &statement);
     return postgres_check(session, result, PGRES_COMMAND_OK, err);
+}
+
+// Hologres's own client sends no array of keys, of times or of arrays.
+static bool must_list_values(const PostgresSession *session, const DbWrite *write) {
+    for (size_t i = 0; session->is_hologres && i < write->columns.count; i++) {
+        DbKind kind = write->target->columns.items[write->columns.items[i]]->kind;
+        if (removes(write) || kind == DB_TIME || kind == DB_ARRAY)
+            return true;
+    }
+    return write->lists_values;
+}
+
+static bool write_listed(PostgresSession *session, const DbWrite *write, Error *err) {
+    size_t max_rows =
+        removes(write) ? MAX_KEYS_IN_A_CONDITION : MAX_PARAMETERS / MAX(write->columns.count, 1);
+    ASSERT(write->rows.rows);
+    DbWrite part = *write;
+    for (size_t done = 0; done < write->rows.count; done += part.rows.count) {
+        part.rows = (Selection){write->rows.rows + done, MIN(max_rows, write->rows.count - done)};
+        TRY(run_write(session, &part, true, err));
+    }
+    return true;
+}
+
+bool postgres_write(DbSession *self, const DbWrite *write, Error *err) {
+    PostgresSession *session = (PostgresSession *)self;
+    if (write->action == DB_LOAD)
+        return copy(session, write, err);
+    if (must_list_values(session, write))
+        return write_listed(session, write, err);
+    return run_write(session, write, false, err);
 }
 
 // Text that the column's type could not hold must miss, not fail the query.

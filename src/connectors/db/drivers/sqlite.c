@@ -1,30 +1,18 @@
-#include "connectors/db/drivers/sqlite.h"
-
 #include <math.h>
-#include <sqlite3.h>
-#include <stdatomic.h>
 
 #include "base/clock.h"
 #include "base/values/number.h"
+#include "connectors/db/drivers/sqlite_internal.h"
 #include "connectors/db/rows.h"
 #include "connectors/db/statement.h"
-#include "connectors/db/table.h"
 #include "connectors/db/value.h"
 
 enum {
     LOCK_POLL_MS = 5,
     STEPS_BETWEEN_INTERRUPT_CHECKS = 10000,
-    REAL_DIGITS = 15, // SQLite keeps no more of a number that is not an integer.
 };
 
-typedef struct {
-    const SqliteServer *server;
-    sqlite3 *db;
-    atomic_bool interrupted;
-    Buffer scratch;
-} Session;
-
-static bool fail(const Session *session, Error *err) {
+static bool fail(const SqliteSession *session, Error *err) {
     int code = sqlite3_errcode(session->db);
     error_set(err, (Span){0}, "SQLite file \"%s\": %s", session->server->path.data,
               sqlite3_errmsg(session->db));
@@ -33,13 +21,13 @@ static bool fail(const Session *session, Error *err) {
 }
 
 static DbSession *sqlite_create(const DbServer *server) {
-    Session *session = memory_alloc(sizeof *session);
+    SqliteSession *session = memory_alloc(sizeof *session);
     session->server = (const SqliteServer *)server;
     return (DbSession *)session;
 }
 
 static int wait_for_lock(void *context, int waits) {
-    const Session *session = context;
+    const SqliteSession *session = context;
     if (session->interrupted || (int64_t)waits * LOCK_POLL_MS >= session->server->lock_timeout_ms)
         return 0;
     sqlite3_sleep(LOCK_POLL_MS);
@@ -47,16 +35,16 @@ static int wait_for_lock(void *context, int waits) {
 }
 
 static int is_interrupted(void *context) {
-    return ((const Session *)context)->interrupted;
+    return ((const SqliteSession *)context)->interrupted;
 }
 
 static bool sqlite_execute(DbSession *self, const char *sql, Error *err) {
-    Session *session = (Session *)self;
+    SqliteSession *session = (SqliteSession *)self;
     return sqlite3_exec(session->db, sql, NULL, NULL, NULL) == SQLITE_OK || fail(session, err);
 }
 
 // This raises a read lock to a write lock, for which SQLite does not call the busy handler.
-static bool enter_wal_mode(Session *session, Error *err) {
+static bool enter_wal_mode(SqliteSession *session, Error *err) {
     int64_t deadline_ms = clock_steady_ms() + session->server->lock_timeout_ms;
     while (!sqlite_execute((DbSession *)session, "PRAGMA journal_mode = WAL", err))
         TRY(err->retryable && clock_steady_ms() < deadline_ms && wait_for_lock(session, 0));
@@ -64,7 +52,7 @@ static bool enter_wal_mode(Session *session, Error *err) {
 }
 
 static bool sqlite_connect(DbSession *self, DbPurpose purpose, Error *err) {
-    Session *session = (Session *)self;
+    SqliteSession *session = (SqliteSession *)self;
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
     if (purpose == DB_CREATING)
         flags |= SQLITE_OPEN_CREATE;
@@ -78,17 +66,17 @@ static bool sqlite_connect(DbSession *self, DbPurpose purpose, Error *err) {
 }
 
 static void sqlite_disconnect(DbSession *self) {
-    Session *session = (Session *)self;
+    SqliteSession *session = (SqliteSession *)self;
     sqlite3_close(session->db);
     session->db = NULL;
 }
 
 static void sqlite_interrupt(DbSession *self) {
-    ((Session *)self)->interrupted = true;
+    ((SqliteSession *)self)->interrupted = true;
 }
 
 static void sqlite_destroy(DbSession *self) {
-    buffer_free(&((Session *)self)->scratch);
+    buffer_free(&((SqliteSession *)self)->scratch);
     free(self);
 }
 
@@ -96,12 +84,12 @@ static void finalize(sqlite3_stmt **statement) {
     sqlite3_finalize(*statement);
 }
 
-static bool prepare(Session *session, const char *sql, sqlite3_stmt **out, Error *err) {
+static bool prepare(SqliteSession *session, const char *sql, sqlite3_stmt **out, Error *err) {
     return sqlite3_prepare_v2(session->db, sql, -1, out, NULL) == SQLITE_OK || fail(session, err);
 }
 
 // SQLite's own text for a REAL drops digits.
-static Str column_text(Session *session, sqlite3_stmt *statement, int column) {
+static Str column_text(SqliteSession *session, sqlite3_stmt *statement, int column) {
     Buffer *scratch = &session->scratch;
     scratch->len = 0;
     switch (sqlite3_column_type(statement, column)) {
@@ -122,7 +110,7 @@ static Str column_text(Session *session, sqlite3_stmt *statement, int column) {
     }
 }
 
-static bool read_rows(Session *session, sqlite3_stmt *statement, DbRows *rows, Error *err) {
+static bool read_rows(SqliteSession *session, sqlite3_stmt *statement, DbRows *rows, Error *err) {
     int status;
     while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
         db_rows_start(rows);
@@ -135,12 +123,12 @@ static bool read_rows(Session *session, sqlite3_stmt *statement, DbRows *rows, E
 
 static bool sqlite_query(DbSession *self, const char *sql, DbRows *rows, Error *err) {
     CLEANUP(finalize) sqlite3_stmt *statement = NULL;
-    TRY(prepare((Session *)self, sql, &statement, err));
-    return read_rows((Session *)self, statement, rows, err);
+    TRY(prepare((SqliteSession *)self, sql, &statement, err));
+    return read_rows((SqliteSession *)self, statement, rows, err);
 }
 
-static int bind_value(Session *session, sqlite3_stmt *statement, int place, const Vector *vector,
-                      size_t row, const TimeZone *zone) {
+static int bind_value(SqliteSession *session, sqlite3_stmt *statement, int place,
+                      const Vector *vector, size_t row, const TimeZone *zone) {
     Type type = vector->type;
     if (vector_is_null(vector, row))
         return sqlite3_bind_null(statement, place);
@@ -164,8 +152,8 @@ static int bind_value(Session *session, sqlite3_stmt *statement, int place, cons
                                SQLITE_TRANSIENT, SQLITE_UTF8);
 }
 
-static bool bind_row(Session *session, sqlite3_stmt *statement, const Batch *batch, size_t row,
-                     const ColumnList *columns, const TimeZone *zone, Error *err) {
+static bool bind_row(SqliteSession *session, sqlite3_stmt *statement, const Batch *batch,
+                     size_t row, const ColumnList *columns, const TimeZone *zone, Error *err) {
     sqlite3_reset(statement);
     for (size_t i = 0; i < columns->count; i++) {
         const Vector *vector = &batch->columns[columns->items[i]];
@@ -181,8 +169,8 @@ static void append_key_condition(Buffer *sql, const DbBinding *binding, const Co
                       binding->columns.items[key->items[i]]->quoted.data, i + 1);
 }
 
-static bool match_each(Session *session, const DbBinding *keys, const Batch *probes, DbRows *rows,
-                       Error *err) {
+static bool match_each(SqliteSession *session, const DbBinding *keys, const Batch *probes,
+                       DbRows *rows, Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
     CLEANUP(buffer_free) Buffer sql = {0};
     ColumnList all = column_list_range(arena, probes->column_count);
@@ -203,7 +191,7 @@ static bool match_each(Session *session, const DbBinding *keys, const Batch *pro
 static bool sqlite_match(DbSession *self, const DbBinding *keys, const Batch *probes, DbRows *rows,
                          Error *err) {
     return sqlite_execute(self, "BEGIN", err) &&
-           match_each((Session *)self, keys, probes, rows, err) &&
+           match_each((SqliteSession *)self, keys, probes, rows, err) &&
            sqlite_execute(self, "COMMIT", err);
 }
 
@@ -221,7 +209,7 @@ static void append_write(Buffer *sql, const DbWrite *write) {
 }
 
 static bool sqlite_write(DbSession *self, const DbWrite *write, Error *err) {
-    Session *session = (Session *)self;
+    SqliteSession *session = (SqliteSession *)self;
     CLEANUP(buffer_free) Buffer sql = {0};
     append_write(&sql, write);
     CLEANUP(finalize) sqlite3_stmt *statement = NULL;
@@ -235,76 +223,11 @@ static bool sqlite_write(DbSession *self, const DbWrite *write, Error *err) {
     return true;
 }
 
-static bool is_collated(Session *session, Arena *arena, Str table, Str column) {
-    const char *collation = NULL;
-    sqlite3_table_column_metadata(session->db, NULL, str_copy(arena, table).data,
-                                  str_copy(arena, column).data, NULL, &collation, NULL, NULL, NULL);
-    return collation && !str_is_nocase(str_from(collation), "BINARY");
-}
-
-// A lone INTEGER key is the row's id, which is never NULL and is filled in if it is left out.
-static const char columns_query[] =
-    "WITH c AS (SELECT * FROM pragma_table_xinfo(%s) WHERE hidden <> 1), "
-    "id AS (SELECT cid FROM c WHERE pk AND upper(type) = 'INTEGER' "
-    "AND (SELECT max(pk) FROM c) = 1) "
-    "SELECT name, type, \"notnull\" OR cid IN id, dflt_value IS NOT NULL OR cid IN id, hidden > 1, "
-    "'quote(t.\"' || replace(name, '\"', '\"\"') || '\")' FROM c ORDER BY cid";
-
-static const char keys_query[] =
-    "SELECT '', name, pk FROM pragma_table_info(%s) WHERE pk UNION ALL "
-    "SELECT i.name, CASE WHEN NOT i.partial THEN c.name END, c.seqno "
-    "FROM pragma_index_list(%s) i, pragma_index_info(i.name) c "
-    "WHERE i.\"unique\" AND i.origin <> 'pk' ORDER BY 1, 3";
-
-static bool sqlite_describe(DbSession *self, Arena *arena, Str namespace, Str name, DbTable *out,
-                            Error *err) {
-    CLEANUP(buffer_free) Buffer literal = {0};
-    CLEANUP(buffer_free) Buffer quoted = {0};
-    buffer_append_quoted(&literal, name, '\'');
-    buffer_append_quoted(&quoted, name, '"');
-    const char *text = buffer_c_string(&literal);
-    const Batch *columns;
-    const Batch *keys;
-    TRY(db_query_text(&db_sqlite_driver, self, arena, str_format(arena, columns_query, text).data,
-                      6, &columns, err));
-    TRY(db_query_text(&db_sqlite_driver, self, arena,
-                      str_format(arena, keys_query, text, text).data, 2, &keys, err));
-
-    out->exists = columns->rows > 0;
-    out->quoted = str_copy(arena, buffer_str(&quoted));
-    out->transactional = true;
-    for (size_t row = 0; row < columns->rows; row++) {
-        DbColumn column = {
-            .name = db_text_at(columns, row, 0),
-            .type = db_text_at(columns, row, 1),
-            .not_null = db_flag_at(columns, row, 2),
-            .has_default = db_flag_at(columns, row, 3),
-            .generated = db_flag_at(columns, row, 4),
-            .selected_literal = str_copy(arena, db_text_at(columns, row, 5)),
-        };
-        column.collated = is_collated((Session *)self, arena, name, column.name);
-        db_table_add_column(arena, out, '"', column);
-    }
-    db_table_add_keys(arena, out, keys);
-    return true;
-}
-
-static void sqlite_append_type(Buffer *sql, Type type, bool in_key) {
-    if (type.id == TYPE_BOOLEAN || type_is_integer(type))
-        buffer_append_text(sql, "INTEGER");
-    else if (type_is_float(type))
-        buffer_append_text(sql, "REAL");
-    else if (type.id == TYPE_DECIMAL && type.precision <= REAL_DIGITS)
-        buffer_printf(sql, "DECIMAL(%d, %d)", type.precision, type.scale);
-    else
-        buffer_append_text(sql, type_is_binary(type) ? "BLOB" : "TEXT");
-}
-
 const DbDriver db_sqlite_driver = {
     .name_quote = '"',
     .begin = "BEGIN IMMEDIATE",
     .locking_read = "",
-    .table_options = "",
+    .tables_query = sqlite_tables_query,
     .append_type = sqlite_append_type,
     .create = sqlite_create,
     .connect = sqlite_connect,
@@ -312,6 +235,8 @@ const DbDriver db_sqlite_driver = {
     .interrupt = sqlite_interrupt,
     .destroy = sqlite_destroy,
     .describe = sqlite_describe,
+    .create_table = sqlite_create_table,
+    .alter_table = sqlite_alter_table,
     .execute = sqlite_execute,
     .query = sqlite_query,
     .match = sqlite_match,
