@@ -10,10 +10,10 @@ enum { MIN_EXPIRY_PERIOD_MS = 100, MIN_SPILL_MEMORY = 8 << 20 };
 const MetricClass state_bytes_metric = {"stateBytes", METRIC_GAUGE,
                                         "Bytes of keyed state that are in memory."};
 
-// With a spill, a third of the limit is the spill's own, a third is for entries, and a third for
-// changes on their way to a checkpoint.
-static size_t third_of_limit(const JobConfig *config) {
-    return (size_t)config->state_memory_limit / 3;
+// With a spill, the limit is shared by the spill itself, the entries in memory, the changes that
+// wait for a checkpoint, and those of the checkpoint that is being written.
+static size_t quarter_of_limit(const JobConfig *config) {
+    return (size_t)config->state_memory_limit / 4;
 }
 
 // Tasks open one at a time, so this needs no lock.
@@ -27,7 +27,7 @@ static bool open_spill(Control *control, Error *err) {
     TRY(folder_create(parent.data, err));
     CLEANUP(arena_free) Arena *arena = arena_new();
     Str folder = str_format(arena, "%s/rocksdb-%s", parent.data, control->job_id.data);
-    size_t memory_bytes = MAX(third_of_limit(config), (size_t)MIN_SPILL_MEMORY);
+    size_t memory_bytes = MAX(quarter_of_limit(config), (size_t)MIN_SPILL_MEMORY);
     return spill_open(folder.data, memory_bytes, &control->attempt.spill, err);
 }
 
@@ -136,7 +136,7 @@ bool task_state_bound(Task *task, Error *err) {
         return attempt->state_bytes <= (size_t)config->state_memory_limit ||
                fail_over_limit(task, err);
 
-    size_t share = third_of_limit(config) / attempt->stateful_tasks;
+    size_t share = quarter_of_limit(config) / attempt->stateful_tasks;
     size_t unsaved_bytes = 0;
     for (size_t i = 0; i < task->tables.count; i++) {
         if (bytes > share)

@@ -33,10 +33,13 @@
     X(options_create) \
     X(options_destroy) \
     X(options_set_block_based_table_factory) \
+    X(options_set_allow_concurrent_memtable_write) \
     X(options_set_compression) \
     X(options_set_create_if_missing) \
     X(options_set_level_compaction_dynamic_level_bytes) \
     X(options_set_max_open_files) \
+    X(options_set_memtable_prefix_bloom_size_ratio) \
+    X(options_set_memtable_whole_key_filtering) \
     X(options_set_stats_dump_period_sec) \
     X(options_set_write_buffer_size) \
     X(put) \

@@ -12,7 +12,8 @@ typedef struct {
 
 typedef struct {
     GroupId group;
-    Str block; // See change_block.h.
+    Str block;            // See change_block.h.
+    size_t garbage_bytes; // Roughly, those of its removals and of the records that it outdates.
 } GroupChanges;
 
 // All that one instance of an operator keeps outside keyed tables.

@@ -7,7 +7,7 @@
 #include "base/byte_reader.h"
 #include "state/rocksdb_library.h"
 
-enum { SPACE_BYTES = 4, BLOOM_BITS_PER_KEY = 10, BLOCK_BYTES = 8 << 10, MAX_OPEN_FILES = 256 };
+enum { SPACE_BYTES = 4, BLOOM_BITS_PER_KEY = 10, BLOCK_BYTES = 16 << 10, MAX_OPEN_FILES = 256 };
 
 struct Spill {
     char *folder;
@@ -39,7 +39,10 @@ static rocksdb_options_t *make_options(size_t memory_bytes) {
     rocksdb.options_set_block_based_table_factory(options, table);
     rocksdb.options_set_create_if_missing(options, true);
     rocksdb.options_set_write_buffer_size(options, memory_bytes / 4);
-    rocksdb.options_set_compression(options, rocksdb_lz4_compression);
+    rocksdb.options_set_memtable_prefix_bloom_size_ratio(options, 0.02);
+    rocksdb.options_set_memtable_whole_key_filtering(options, true);
+    rocksdb.options_set_allow_concurrent_memtable_write(options, false);
+    rocksdb.options_set_compression(options, rocksdb_no_compression);
     rocksdb.options_set_level_compaction_dynamic_level_bytes(options, true);
     rocksdb.options_set_max_open_files(options, MAX_OPEN_FILES);
     rocksdb.options_set_stats_dump_period_sec(options, 0);

@@ -63,19 +63,26 @@ static void seal_block(StateTable *table, size_t key_group) {
     if (!full->arena)
         full->arena = arena_new();
     GroupId id = {.key_group = (uint32_t)key_group};
-    ARRAY_PUSH(full->arena, &full->changes, (GroupChanges){id, buffer_str(block)});
+    block->data = memory_resize(block->data, block->len);
+    ARRAY_PUSH(full->arena, &full->changes,
+               (GroupChanges){id, buffer_str(block), table->garbage_bytes[key_group]});
     arena_defer(full->arena, free, block->data);
     *block = (Buffer){0};
+    table->garbage_bytes[key_group] = 0;
 }
 
-static void write_record(StateTable *table, const StateRecord *record) {
+static void write_record(StateTable *table, const StateRecord *record, bool was_stored) {
     write_to_spill(table, record);
     if (!table->context->checkpointed)
         return;
     Buffer *block = &table->blocks[record->key_group];
     size_t old_len = block->len;
     change_block_add(block, record);
-    table->unsaved_bytes += block->len - old_len;
+    size_t size = block->len - old_len;
+    table->unsaved_bytes += size;
+    if (was_stored) // The old record is taken to be as large as the entry is now.
+        table->garbage_bytes[record->key_group] +=
+            record->removed ? 2 * size + record->value.len : size;
     if (block->len > CHANGE_BLOCK_BYTES)
         seal_block(table, record->key_group);
 }
@@ -106,7 +113,8 @@ void state_table_note_removal(StateTable *table, MapEntry *entry) {
     if (entry->marks & MARK_STORED) {
         StateRecord record = state_record_of(entry);
         record.removed = true;
-        write_record(table, &record);
+        record.value.len = entry->value_capacity; // It may have been emptied first.
+        write_record(table, &record, true);
     }
 }
 
@@ -117,15 +125,21 @@ void state_table_note_adoption(StateTable *table, MapEntry *entry, const StateRe
     entry->marks = MARK_STORED;
 }
 
+static int compare_keys(const void *a, const void *b) {
+    return str_compare(map_entry_key(*(MapEntry *const *)a), map_entry_key(*(MapEntry *const *)b));
+}
+
 static void write_changes(StateTable *table) {
     enum { PREFETCH_DISTANCE = 8 };
+    if (table->context->spill && table->changed_count > 0) // It takes keys fastest in order.
+        qsort(table->changed, table->changed_count, sizeof *table->changed, compare_keys);
     for (size_t i = 0; i < table->changed_count; i++) {
         if (i + PREFETCH_DISTANCE < table->changed_count)
             __builtin_prefetch(table->changed[i + PREFETCH_DISTANCE]);
         StateRecord record = state_record_of(table->changed[i]);
         if (table->expiry.ttl_ms == 0)
             record.stamp = 0; // It is the class's own.
-        write_record(table, &record);
+        write_record(table, &record, table->changed[i]->marks & MARK_STORED);
         table->changed[i]->marks = MARK_STORED;
     }
     table->changed_count = 0;
@@ -137,8 +151,9 @@ void state_table_snapshot(StateTable *table, GroupId id, Snapshot *out) {
         seal_block(table, group);
     Snapshot *full = &table->full_blocks;
     for (size_t i = 0; i < full->changes.count; i++) {
-        id.key_group = full->changes.items[i].group.key_group;
-        ARRAY_PUSH(out->arena, &out->changes, (GroupChanges){id, full->changes.items[i].block});
+        GroupChanges changes = full->changes.items[i];
+        changes.group = (GroupId){id.state_id, id.table, changes.group.key_group};
+        ARRAY_PUSH(out->arena, &out->changes, changes);
     }
     if (full->arena)
         arena_keep(out->arena, full->arena);

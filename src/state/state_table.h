@@ -59,6 +59,7 @@ struct StateTable {
     size_t changed_count;
     size_t changed_capacity;
     Buffer blocks[KEY_GROUP_COUNT]; // Changes that wait for the next checkpoint.
+    size_t garbage_bytes[KEY_GROUP_COUNT];
     Snapshot full_blocks;
     size_t unsaved_bytes;
 

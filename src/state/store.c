@@ -8,7 +8,7 @@ enum {
     BLOCK_OVERHEAD_BYTES = 256,  // What a block costs to keep and to read, beyond its length.
     COMPACTION_FLOOR_BYTES = 16 * 1024,
     COMPACTIONS_PER_CHECKPOINT = 16,
-    OVERDUE_GROWTH = 8, // A group that has grown this many times over does not wait its turn.
+    OVERDUE_GROWTH = 8, // A group with this much more garbage than data does not wait its turn.
 };
 
 static const char *const migrations[] = {
@@ -20,8 +20,8 @@ static const char *const migrations[] = {
 static const SqliteFormat format = {"checkpoint", APPLICATION_ID, migrations, COUNT_OF(migrations)};
 
 typedef struct {
-    uint64_t compacted_bytes;
-    uint64_t added_bytes;
+    uint64_t bytes;
+    uint64_t garbage_bytes;
     uint64_t digest;
 } GroupTally;
 
@@ -56,9 +56,10 @@ static GroupTally *tally_of(Store *store, GroupId group) {
     return hash_map_obtain(store->tallies, key, hash_bytes(key), sizeof(GroupTally), NULL)->value;
 }
 
-static void tally_block(Store *store, GroupId group, size_t len, bool compacted, uint64_t sum) {
+static void tally_block(Store *store, GroupId group, size_t len, size_t garbage, uint64_t sum) {
     GroupTally *tally = tally_of(store, group);
-    *(compacted ? &tally->compacted_bytes : &tally->added_bytes) += len + BLOCK_OVERHEAD_BYTES;
+    tally->bytes += len + BLOCK_OVERHEAD_BYTES;
+    tally->garbage_bytes += garbage;
     tally->digest += sum;
 }
 
@@ -104,7 +105,7 @@ static bool load_tally(void *context, sqlite3_stmt *row, Error *err) {
 static bool load_tallies(Store *store, Error *err) {
     hash_map_clear(store->tallies);
     return sqlite_query(store->file,
-                        "SELECT state_id, table_number, key_group, length(block), compacted, "
+                        "SELECT state_id, table_number, key_group, length(block), garbage, "
                         "checksum FROM keyed_state",
                         SQL_NO_VALUES, load_tally, store, err);
 }
@@ -210,17 +211,17 @@ static bool read_group(Store *store, GroupId group, HashMap *into, Error *err) {
 
 bool store_read_group(Store *store, GroupId group, HashMap *into, Error *err) {
     const GroupTally *tally = tally_of(store, group);
-    if (tally->compacted_bytes + tally->added_bytes == 0)
+    if (tally->bytes == 0)
         return true;
     return read_group(store, group, into, err) || fail_to("read", store, err);
 }
 
-static bool write_block(Store *store, GroupId group, Str block, bool compacted, Error *err) {
+static bool write_block(Store *store, GroupId group, Str block, size_t garbage, Error *err) {
     uint64_t sum = checksum(&group, sizeof group, block);
-    tally_block(store, group, block.len, compacted, sum);
+    tally_block(store, group, block.len, garbage, sum);
     return sqlite_run(
         store->file, "INSERT INTO keyed_state VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-        SQL_VALUES(GROUP_VALUES(group), SQL_INTEGER(compacted), SQL_INTEGER(sum), SQL_BYTES(block)),
+        SQL_VALUES(GROUP_VALUES(group), SQL_INTEGER(garbage), SQL_INTEGER(sum), SQL_BYTES(block)),
         err);
 }
 
@@ -237,20 +238,23 @@ static bool compact(Store *store, GroupId group, Error *err) {
         StateRecord record = state_record_of(entry);
         change_block_add(&block, &record);
         if (block.len > CHANGE_BLOCK_BYTES) {
-            TRY(write_block(store, group, buffer_str(&block), true, err));
+            TRY(write_block(store, group, buffer_str(&block), 0, err));
             block.len = 0;
         }
     }
-    return block.len == 0 || write_block(store, group, buffer_str(&block), true, err);
+    return block.len == 0 || write_block(store, group, buffer_str(&block), 0, err);
 }
 
-// A group is compacted once it has doubled, so rewriting costs no more than the changes did.
+// A group is compacted once half of it is garbage, so rewriting costs no more than the changes did,
+// and state that only grows is written once.
 static bool write_changes(Store *store, const Snapshot *snapshot, size_t *compactions, Error *err) {
     for (size_t i = 0; i < snapshot->changes.count; i++) {
         const GroupChanges *changes = &snapshot->changes.items[i];
-        TRY(write_block(store, changes->group, changes->block, false, err));
+        size_t garbage = changes->garbage_bytes + BLOCK_OVERHEAD_BYTES;
+        TRY(write_block(store, changes->group, changes->block, garbage, err));
         const GroupTally *tally = tally_of(store, changes->group);
-        uint64_t growth = tally->added_bytes / (tally->compacted_bytes + COMPACTION_FLOOR_BYTES);
+        uint64_t live_bytes = tally->bytes - MIN(tally->garbage_bytes, tally->bytes);
+        uint64_t growth = tally->garbage_bytes / (live_bytes + COMPACTION_FLOOR_BYTES);
         if (growth >= (*compactions < COMPACTIONS_PER_CHECKPOINT ? 1 : OVERDUE_GROWTH)) {
             TRY(compact(store, changes->group, err));
             ++*compactions;

@@ -34,6 +34,33 @@ TEST(compaction_keeps_the_file_small) {
     CHECK(status.st_size < 10 * VALUE_BYTES);
 }
 
+static bool read_count(void *count, sqlite3_stmt *row, Error *err) {
+    *(int64_t *)count = sqlite3_column_int64(row, 0);
+    return true;
+}
+
+TEST(state_that_only_grows_is_written_once) {
+    enum { KEYS = 2000, KEYS_PER_CHECKPOINT = 200 };
+    StoredTable stored;
+    KeyedTable *table = open_keyed(&stored);
+    for (uint32_t number = 1; number <= KEYS; number++) {
+        set(table, number, 1, 5000);
+        if (number % KEYS_PER_CHECKPOINT == 0)
+            stored_table_checkpoint(&stored);
+    }
+    stored_table_close(&stored);
+
+    sqlite3 *file;
+    int64_t dropped_blocks = -1;
+    Error err;
+    CHECK(sqlite3_open(stored_table_path().data, &file) == SQLITE_OK);
+    CHECK_OK(sqlite_query(file, "SELECT max(sequence) - count(*) FROM keyed_state", SQL_NO_VALUES,
+                          read_count, &dropped_blocks, &err),
+             err);
+    sqlite3_close(file);
+    CHECK_INT(dropped_blocks, 0);
+}
+
 TEST(a_checkpoint_that_changes_nothing_is_not_written) {
     CLEANUP(stored_table_close) StoredTable stored;
     open_keyed(&stored);
