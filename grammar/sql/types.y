@@ -20,8 +20,10 @@ simple_type(A) ::= ARRAY LT type(X) GT(E).          { A = build_array_type(p, X,
 simple_type(A) ::= MAP LT type(K) COMMA type(V) GT. { A = type_map(p->arena, K, V); }
 simple_type(A) ::= ROW LT fields(X) GT.             { A = type_row(X); }
 simple_type(A) ::= ROW LP fields(X) RP.             { A = type_row(X); }
-simple_type(A) ::= STRUCTURED LT string GT.         { A = type_row((Schema){0}); }
-simple_type(A) ::= STRUCTURED LT string COMMA fields(X) GT. { A = type_row(X); }
+simple_type(A) ::= STRUCTURED LT string(C) GT.      { A = type_structured(C.text.data, (Schema){0}); }
+simple_type(A) ::= STRUCTURED LT string(C) COMMA fields(X) GT. {
+    A = type_structured(C.text.data, X);
+}
 
 %type type_sizes {TypeSizes}
 type_sizes(A) ::= .                                { A = (TypeSizes){0}; }

@@ -20,6 +20,7 @@ static bool changes_nothing(Type from, Type to) {
 }
 
 static bool fields_are_identical(Type a, Type b) {
+    TRY(a.class_name == b.class_name);
     for (size_t index = 0; index < a.field_count; index++) {
         Field left = a.fields[index];
         Field right = b.fields[index];

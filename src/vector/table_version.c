@@ -10,6 +10,8 @@ static Schema copy_fields(Arena *arena, const Field *fields, size_t count) {
         Type type = fields[i].type;
         if (type.field_count > 0)
             type.fields = copy_fields(arena, type.fields, type.field_count).items;
+        if (type.class_name)
+            type.class_name = str_copy(arena, str_from(type.class_name)).data;
         copy.items[i] = (Field){str_copy(arena, fields[i].name), type};
     }
     return copy;

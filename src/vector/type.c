@@ -46,6 +46,12 @@ Type type_row(Schema fields) {
     return (Type){.id = TYPE_ROW, .field_count = fields.count, .fields = fields.items};
 }
 
+Type type_structured(const char *class_name, Schema fields) {
+    Type type = type_row(fields);
+    type.class_name = class_name;
+    return type;
+}
+
 Type type_nullable(Type type) {
     type.not_null = false;
     return type;
@@ -191,6 +197,10 @@ static const char *const type_names[] = {
 
 static void format_fields(Buffer *out, Type type) {
     buffer_append_char(out, '<');
+    if (type.class_name) {
+        buffer_append_quoted(out, str_from(type.class_name), '\'');
+        buffer_append_text(out, ", ");
+    }
     for (size_t i = 0; i < type.field_count; i++) {
         if (i > 0)
             buffer_append_text(out, ", ");
@@ -204,7 +214,7 @@ static void format_fields(Buffer *out, Type type) {
 }
 
 void type_format(Buffer *out, Type type) {
-    const char *name = type_names[type.id];
+    const char *name = type.class_name ? "STRUCTURED" : type_names[type.id];
     bool unlimited = type.precision == TYPE_MAX_LENGTH;
     if (type.id == TYPE_VARCHAR && unlimited)
         buffer_append_text(out, "STRING");

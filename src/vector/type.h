@@ -53,6 +53,7 @@ typedef struct {
     int32_t scale;
     size_t field_count;
     const Field *fields;
+    const char *class_name; // Makes a ROW a STRUCTURED type, whose values print their field names.
 } Type;
 
 struct Field {
@@ -70,6 +71,7 @@ Type type_decimal(int32_t precision, int32_t scale);
 Type type_array(Arena *arena, Type element);
 Type type_map(Arena *arena, Type key, Type value);
 Type type_row(Schema fields);
+Type type_structured(const char *class_name, Schema fields);
 Type type_nullable(Type type);
 
 Type type_not_null(Type type);

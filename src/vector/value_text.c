@@ -46,6 +46,8 @@ static void format_row(Buffer *out, const Vector *vector, size_t row, const Time
     for (size_t field = 0; field < vector->type.field_count; field++) {
         if (field > 0)
             buffer_append_text(out, ", ");
+        if (vector->type.class_name)
+            buffer_printf(out, "%.*s=", STR_ARG(vector->type.fields[field].name));
         value_format(out, &vector->children[field], row, zone);
     }
     buffer_append_char(out, ')');

@@ -32,7 +32,8 @@ static bool bind_object_of(Binding *binding, Error *err) {
     Schema fields = {0};
     TRY(take_name(binding, 0, &fields, &class_name, err));
     TRY(take_fields(binding, &fields, err));
-    binding_set_type(binding, type_row(fields));
+    binding_set_type(binding,
+                     type_structured(str_copy(binding->binder->arena, class_name).data, fields));
     return true;
 }
 
