@@ -9,12 +9,13 @@ extern const Connector hologres_connector;
 extern const Connector jdbc_connector;
 extern const Connector mysql_connector;
 extern const Connector mysql_cdc_connector;
+extern const Connector polardbx_cdc_connector;
 extern const Connector print_connector;
 
 const Connector *const connectors[] = {
     &blackhole_connector, &datagen_connector, &filesystem_connector,
     &hologres_connector,  &jdbc_connector,    &mysql_connector,
-    &mysql_cdc_connector, &print_connector,   NULL,
+    &mysql_cdc_connector, &polardbx_cdc_connector, &print_connector,   NULL,
 };
 
 extern const PipelineSink hologres_pipeline_sink;

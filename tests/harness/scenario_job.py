@@ -87,17 +87,17 @@ class Job:
                 raise Failure(f"the error does not mention /{saying}/: {self._last_words()}")
         return self
 
-    def _signal(self, number: signal.Signals, status: int) -> "Job":
+    def end(self, number: signal.Signals, *statuses: int) -> "Job":
         self.check_alive()
         if self._process:
             self._process.send_signal(number)
-        return self.exits(status)
+        return self.exits(*statuses)
 
     def stop(self) -> "Job":
-        return self._signal(signal.SIGTERM, 0)
+        return self.end(signal.SIGTERM, 0)
 
     def kill(self) -> "Job":
-        return self._signal(signal.SIGKILL, -signal.SIGKILL)
+        return self.end(signal.SIGKILL, -signal.SIGKILL)
 
     def abandon(self) -> None:
         if self._process and self.running():

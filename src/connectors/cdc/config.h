@@ -26,13 +26,41 @@ typedef enum {
 } MetadataKey;
 
 typedef struct {
+    bool given;
+    bool on;
+} PolardbxSwitch;
+
+typedef struct {
+    bool enabled;
+    StrList included; // Each a database.table.
+    StrList excluded;
+    PolardbxSwitch ignores_archiving;
+    PolardbxSwitch ignores_queries;
+} PolardbxConfig;
+
+typedef struct {
+    bool enabled;
+    Str endpoint; // With its scheme.
+    Str region;
+    Str key_id;
+    Str key_secret;
+    Str instance;
+    Str primary; // Empty if the API is to be asked.
+    int64_t download_timeout_ms;
+} RdsConfig;
+
+enum { HEARTBEAT_OF_SERVER = -1 };
+
+typedef struct {
     MysqlConfig mysql;
+    PolardbxConfig polardbx;
+    RdsConfig rds;
     int64_t connect_retries;
     int64_t pool_size;
     int64_t first_server_id;
     int64_t last_server_id;
     bool server_id_given;
-    int64_t heartbeat_ms;
+    int64_t heartbeat_ms; // Or HEARTBEAT_OF_SERVER.
     int64_t network_timeout_ms;
 
     Str database_pattern;

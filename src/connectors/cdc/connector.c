@@ -141,6 +141,25 @@ const Option mysql_cdc_options[] = {
      CHOICE_FIELD(CdcOptions, config.on_bad_schema, "fail", "warn", "skip"),
      .doc = "What a row event that does not fit its table's definition does."},
 
+    {.key = "rds.region-id",
+     SET(rds.region),
+     .doc = "Region of the RDS instance. With the next three, its archived logs are read too."},
+    {.key = "rds.db-instance-id", SET(rds.instance), .doc = "Id of that instance."},
+    {.key = "rds.access-key-id", SET(rds.key_id), .doc = "AccessKey that signs calls to RDS."},
+    {.key = "rds.access-key-secret", SET(rds.key_secret), .secret = true, .doc = "Its secret."},
+    {.key = "rds.main-db-id",
+     SET(rds.primary),
+     .doc = "The primary node, whose archives are read. By default RDS is asked."},
+    {.key = "rds.endpoint",
+     SET(rds.endpoint),
+     .fallback = "rds.aliyuncs.com",
+     .doc = "Host[:port] of the RDS API, reached by HTTPS unless it starts with http://."},
+    {.key = "rds.download.timeout",
+     DURATION_FIELD(CdcOptions, config.rds.download_timeout_ms),
+     .fallback = "60s",
+     .min = 1,
+     .doc = "How long the download of one archived log may take."},
+
     TUNING("scan.incremental.snapshot.backfill.skip", "Ranges are always corrected."),
     TUNING("scan.incremental.snapshot.unbounded-chunk-first.enabled", CUT_EXACTLY),
     TUNING("chunk-key.even-distribution.factor.upper-bound", CUT_EXACTLY),
@@ -157,7 +176,6 @@ const Option mysql_cdc_options[] = {
     TUNING("property-version", CATALOGS_ONLY),
     TUNING("catalog.table.treat-tinyint1-as-boolean", CATALOGS_ONLY),
     {.key = "scan.on-purged-binlog", .refusal = "a purged position always stops the job"},
-    {.key = "rds.*", .refusal = "binary logs that RDS has archived cannot be read"},
     {.key = "debezium.binlog.buffer.size", .refusal = "transactions are always buffered whole"},
     TUNING("debezium.*", "Other Debezium properties."),
     {0},
@@ -259,6 +277,31 @@ static bool plan_startup(const TableUse *table, CdcOptions *options, Error *err)
            WITH_SPAN(err, span_of(table, OFFSET "gtid-set"));
 }
 
+static bool plan_rds(const TableUse *table, RdsConfig *rds, Error *err) {
+    static const char *const needed[] = {"rds.region-id", "rds.db-instance-id", "rds.access-key-id",
+                                         "rds.access-key-secret"};
+    for (size_t i = 0; i < table->options.count; i++) {
+        const Setting *setting = &table->options.items[i];
+        if (!str_starts_with(setting->key, STR("rds.")))
+            continue;
+        rds->enabled = true;
+        for (size_t j = 0; j < COUNT_OF(needed); j++)
+            if (!is_set(table, needed[j]))
+                return FAIL_AT(err, setting->span, "option \"%.*s\" needs the option \"%s\"",
+                               STR_ARG(setting->key), needed[j]);
+    }
+    if (rds->enabled && is_set(table, OFFSET "gtid-set"))
+        return FAIL_AT(err, span_of(table, OFFSET "gtid-set"),
+                       "logs that RDS has archived cannot be searched by GTID; give a file and "
+                       "pos, or a timestamp");
+    Str address = str_trim(rds->endpoint);
+    address.len -= str_ends_with(address, STR("/"));
+    bool has_scheme =
+        str_starts_with(address, STR("http://")) || str_starts_with(address, STR("https://"));
+    rds->endpoint = str_format(table->arena, "%s%.*s", has_scheme ? "" : "https://", STR_ARG(address));
+    return true;
+}
+
 static bool plan_reading(const TableUse *table, CdcOptions *options, Error *err) {
     CdcConfig *config = &options->config;
     config->reading.zero_date = config->mysql.zero_date;
@@ -329,6 +372,7 @@ bool mysql_cdc_plan_source(const TableUse *table, SourcePlan *out, Error *err) {
     TRY(plan_server_ids(table, options, err));
     TRY(plan_tables(table, config, err));
     TRY(plan_startup(table, options, err));
+    TRY(plan_rds(table, &config->rds, err));
     TRY(plan_reading(table, options, err));
     TRY(plan_skipped_operations(table, options, err));
     TRY(check_chunk_column(table, config, err));

@@ -7,13 +7,26 @@
 
 enum { CHECKSUM_SIZE = 4 };
 
+static bool fail_damaged(const char *part, Error *err) {
+    error_set(err, (Span){0}, "an event is damaged: its %s is wrong", part);
+    return WITH_HINT(err, "Run the job again. If it stops at the same place, the server's file is "
+                          "damaged: read from a replica, or start without the checkpoint.");
+}
+
 static bool verify_checksum(Str bytes, Error *err) {
     size_t len = bytes.len - CHECKSUM_SIZE;
     uint32_t stored;
     memcpy(&stored, bytes.data + len, sizeof stored);
     if (crc32_z(0, (const Bytef *)bytes.data, len) != stored)
-        return FAIL(err, "an event is damaged: its checksum is wrong");
+        return fail_damaged("checksum", err);
     return true;
+}
+
+uint32_t event_size_of(const char *header) {
+    enum { SIZE_OFFSET = 9 };
+    uint32_t size;
+    memcpy(&size, header + SIZE_OFFSET, sizeof size);
+    return size;
 }
 
 bool event_parse(Str bytes, bool *checksums, Event *event, Error *err) {
@@ -26,8 +39,12 @@ bool event_parse(Str bytes, bool *checksums, Event *event, Error *err) {
         (Event){(uint8_t)type, (uint16_t)flags, (uint32_t)time, (uint32_t)server_id, (uint32_t)end};
     size_t trailer = *checksums || type == EVENT_FORMAT ? CHECKSUM_SIZE : 0;
     if (size != bytes.len || byte_reader_left(&reader) < trailer)
-        return FAIL(err, "an event is damaged: its length is wrong");
+        return fail_damaged("length", err);
     event->body = str_slice(bytes, EVENT_HEADER_SIZE, bytes.len - trailer);
+    if (type == 0) { // How PolarDB-X may withhold one, leaving its old checksum.
+        event->type = EVENT_IGNORED;
+        return flags & EVENT_IGNORABLE || fail_damaged("type", err);
+    }
     if (type != EVENT_FORMAT) // The server edits that one as it sends it.
         return !*checksums || verify_checksum(bytes, err);
     *checksums = str_ends_with(event->body, STR("\1"));
@@ -292,7 +309,6 @@ static bool payload_open(Payload *payload, Str body, Error *err) {
 }
 
 bool event_read_payload(const Event *event, EventVisitor visit, void *context, Error *err) {
-    enum { SIZE_OFFSET = 9 };
     CLEANUP(payload_free) Payload payload = {0};
     TRY(payload_open(&payload, event->body, err));
     for (;;) {
@@ -302,7 +318,7 @@ bool event_read_payload(const Event *event, EventVisitor visit, void *context, E
             return true;
         uint32_t size = 0;
         if (payload.event.len == EVENT_HEADER_SIZE)
-            memcpy(&size, payload.event.data + SIZE_OFFSET, sizeof size);
+            size = event_size_of(payload.event.data);
         if (size < EVENT_HEADER_SIZE || size > EVENT_MAX_SIZE)
             return FAIL(err, "a compressed transaction is damaged");
         TRY(payload_fill(&payload, size, err));

@@ -14,6 +14,7 @@ enum {
     EVENT_WRITE_V1 = 23, // Update and delete follow each kind of write.
     EVENT_INCIDENT = 26,
     EVENT_HEARTBEAT = 27,
+    EVENT_IGNORED = 28,
     EVENT_ROWS_QUERY = 29,
     EVENT_WRITE = 30,
     EVENT_GTID = 33,
@@ -42,6 +43,7 @@ typedef struct {
     Str body;
 } Event;
 
+uint32_t event_size_of(const char *header);
 // A format description sets *checksums for the events after it.
 MUST_USE bool event_parse(Str bytes, bool *checksums, Event *event, Error *err);
 bool event_has_rows(const Event *event);

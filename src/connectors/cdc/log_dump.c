@@ -1,10 +1,9 @@
 #include "connectors/cdc/log_dump.h"
 
 #include <inttypes.h>
-#include <pthread.h>
-#include <uv.h>
 
 #include "base/log.h"
+#include "connectors/cdc/server_id.h"
 
 enum {
     ERROR_NO_PRIVILEGE = 1227,
@@ -12,72 +11,30 @@ enum {
     ERROR_BAD_DUMP = 1236,
     ERROR_SAME_ID = 4052
 };
-enum { HEARTBEATS_MISSED = 3, LEAST_SILENCE_MS = 30000 };
-
-// The ids under which this process reads: a server drops the older of two readers that share one.
-static struct {
-    pthread_mutex_t lock;
-    Buffer dumps; // Of pointers.
-} readers = {PTHREAD_MUTEX_INITIALIZER};
-
-static bool id_is_taken(const LogDump *dump, int64_t id) {
-    const LogDump **dumps = (const LogDump **)readers.dumps.data;
-    const MysqlConfig *own = &dump->session->mysql;
-    for (size_t i = 0; i < readers.dumps.len / sizeof *dumps; i++) {
-        const MysqlConfig *other = &dumps[i]->session->mysql;
-        if (dumps[i]->server_id == id && other->port == own->port &&
-            str_equal(other->hostname, own->hostname))
-            return true;
-    }
-    return id == dump->session->server_id;
-}
-
-static bool claim_id(LogDump *dump, Error *err) {
-    const CdcConfig *config = dump->session->config;
-    int64_t count = config->last_server_id - config->first_server_id + 1;
-    int64_t start = config->server_id_given ? 0 : (int64_t)(uv_hrtime() / 1000 % (uint64_t)count);
-    pthread_mutex_lock(&readers.lock);
-    for (int64_t i = 0; i < count && !dump->server_id; i++) {
-        int64_t id = config->first_server_id + (start + i) % count;
-        if (!id_is_taken(dump, id)) {
-            dump->server_id = (uint32_t)id;
-            buffer_append(&readers.dumps, &dump, sizeof dump);
-        }
-    }
-    pthread_mutex_unlock(&readers.lock);
-    if (dump->server_id)
-        return true;
-    error_set(err, (Span){0}, "every id in \"server-id\" is the server's or another source's");
-    return WITH_HINT(err, "Give a range with an id for each use of the table, such as 5401-5410.");
-}
-
-static void release_id(LogDump *dump) {
-    pthread_mutex_lock(&readers.lock);
-    const LogDump **dumps = (const LogDump **)readers.dumps.data;
-    size_t kept = 0;
-    for (size_t i = 0; i < readers.dumps.len / sizeof *dumps; i++)
-        if (dumps[i] != dump)
-            dumps[kept++] = dumps[i];
-    readers.dumps.len = kept * sizeof *dumps;
-    dump->server_id = 0;
-    pthread_mutex_unlock(&readers.lock);
-}
+enum { HEARTBEATS_MISSED = 3, LEAST_SILENCE_MS = 30000, FIRST_OFFSET = 4 };
 
 void log_dump_free(LogDump *dump) {
-    release_id(dump);
+    server_id_release(dump->session, &dump->server_id);
     buffer_free(&dump->file);
+    polardbx_filter_free(&dump->filter);
+    rds_archive_free(&dump->archive);
+    buffer_free(&dump->archived_file);
 }
 
 static bool prepare_session(const LogDump *dump, const LogPosition *by_gtid, Error *err) {
     const CdcConfig *config = dump->session->config;
     CLEANUP(buffer_free) Buffer sql = {0};
-    int64_t period_ns = config->heartbeat_ms * 1000000;
     const char *checksum = dump->checksums ? "CRC32" : "NONE";
     buffer_printf(&sql,
                   "SET @master_binlog_checksum = '%s', @source_binlog_checksum = '%s', "
-                  "@master_heartbeat_period = %" PRId64 ", @source_heartbeat_period = %" PRId64
-                  ", @mariadb_slave_capability = 4",
-                  checksum, checksum, period_ns, period_ns);
+                  "@mariadb_slave_capability = 4",
+                  checksum, checksum);
+    int64_t period_ns = config->heartbeat_ms * 1000000;
+    if (config->heartbeat_ms != HEARTBEAT_OF_SERVER)
+        buffer_printf(&sql,
+                      ", @master_heartbeat_period = %" PRId64
+                      ", @source_heartbeat_period = %" PRId64,
+                      period_ns, period_ns);
     int64_t timeout_s = (config->network_timeout_ms + 999) / 1000;
     if (timeout_s)
         buffer_printf(&sql, ", net_write_timeout = %" PRId64 ", net_read_timeout = %" PRId64,
@@ -86,7 +43,8 @@ static bool prepare_session(const LogDump *dump, const LogPosition *by_gtid, Err
         buffer_append_text(&sql, ", @slave_connect_state = ");
         mysql_quote_text(&sql, by_gtid->gtids);
     }
-    return mysql_client_execute(dump->session->client, buffer_str(&sql), err);
+    return mysql_client_execute(dump->session->client, buffer_str(&sql), err) &&
+           polardbx_request_filters(dump->session, err);
 }
 
 static bool close_gaps(CdcSession *session, GtidSet *set, Error *err) {
@@ -116,51 +74,115 @@ static bool encode_gtids(CdcSession *session, Str text, Buffer *out, Error *err)
 }
 
 static bool fail_unfindable(const LogPosition *from, Error *err) {
-    error_set(err, (Span){0}, "%s",
-              from->file.len
-                  ? "this is not the server that the position is from, and without "
-                    "GTIDs the position means nothing here"
-                  : "the position is a set of GTIDs, and the server's gtid_mode is not ON");
+    if (from->file.len == 0) {
+        error_set(err, (Span){0}, "the position is a set of GTIDs, and the server's log has none");
+        return WITH_HINT(err, "Start at a file and pos, or at a timestamp, or set gtid_mode = ON.");
+    }
+    error_set(err, (Span){0},
+              "this is not the server that the position is from, and without GTIDs the position "
+              "means nothing here");
     return WITH_HINT(err, "Connect to the same server, or start the job without its checkpoint.");
+}
+
+static bool hint_at_lost_transactions(Error *err) {
+    return WITH_HINT(err, "If this is a replica, let it catch up. If those transactions are lost, "
+                          "or the log was reset, start the job without its checkpoint.");
+}
+
+// MySQL would serve a reader that is ahead of it, whose rows might then never come to exist here.
+static bool check_has_caught_up(CdcSession *session, Str gtids, Error *err) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    CLEANUP(buffer_free) Buffer sql = {0};
+    buffer_append_text(&sql, "SELECT GTID_SUBTRACT(");
+    mysql_quote_text(&sql, gtids);
+    buffer_append_text(&sql, ", @@global.gtid_executed)");
+    MysqlRow row;
+    TRY(mysql_client_fetch_row(session->client, arena, buffer_str(&sql), 1, &row, err));
+    if (row.values[0].len == 0)
+        return true;
+    error_set(err, (Span){0}, "the server lacks transactions that the job has read: %.200s",
+              row.values[0].data);
+    if (!session->config->tolerates_holes)
+        return hint_at_lost_transactions(err);
+    log_warning("%s", err->message);
+    return true;
+}
+
+static bool is_archived(LogDump *dump, Str file, bool *archived, Error *err) {
+    *archived = false;
+    if (!dump->session->config->rds.enabled)
+        return true;
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    StrList files;
+    TRY(log_files_list(dump->session, arena, &files, err));
+    *archived = log_mark(file, 0) < log_mark(files.items[0], 0);
+    return true;
+}
+
+static bool start_in_archive(LogDump *dump, const LogPosition *from, Error *err) {
+    mysql_client_disconnect(dump->session->client);
+    if (!dump->archive)
+        dump->archive = rds_archive_new(dump->session);
+    dump->offset = MAX(from->offset, FIRST_OFFSET);
+    buffer_append_str(&dump->file, from->file);
+    buffer_append_str(&dump->archived_file, from->file);
+    return rds_archive_open(dump->archive, from->file, dump->offset, err);
+}
+
+static bool start_on_server(LogDump *dump, const LogPosition *from, Error *err) {
+    CdcSession *session = dump->session;
+    bool same_server = from->server == session->identity;
+    bool by_file = from->file.len && same_server && from->offset <= UINT32_MAX;
+    // MySQL checks a set against its log, so it notices a log that was reset.
+    bool by_gtid = from->has_gtids && (session->mariadb ? !by_file : session->gtid_mode);
+    if (!by_file && !by_gtid)
+        return fail_unfindable(from, err);
+    if (!same_server && !session->mariadb)
+        TRY(check_has_caught_up(session, from->gtids, err));
+    TRY(prepare_session(dump, by_gtid ? from : NULL, err));
+    CLEANUP(buffer_free) Buffer gtids = {0};
+    if (by_gtid && !session->mariadb)
+        TRY(encode_gtids(session, from->gtids, &gtids, err));
+    MysqlDump request = {.server_id = dump->follows ? dump->server_id : 0,
+                         .file = by_gtid ? "" : from->file.data,
+                         .offset = (uint32_t)MAX(by_gtid ? 0 : from->offset, FIRST_OFFSET),
+                         .gtids = buffer_str(&gtids),
+                         .stops_at_end = !dump->follows,
+                         .annotations = dump->wants_queries && session->mariadb};
+    return mysql_client_start_dump(session->client, &request, err);
 }
 
 bool log_dump_start(LogDump *dump, const LogPosition *from, bool follows, Error *err) {
     CdcSession *session = dump->session;
     const CdcConfig *config = session->config;
-    if (config->heartbeat_ms && !config->mysql.socket_timeout_ms)
+    if (config->heartbeat_ms > 0 && !config->mysql.socket_timeout_ms)
         session->mysql.socket_timeout_ms =
             MAX(HEARTBEATS_MISSED * config->heartbeat_ms, LEAST_SILENCE_MS);
     TRY(cdc_session_connect(session, err));
     if (follows && !dump->server_id)
-        TRY(claim_id(dump, err));
-    bool by_file =
-        from->file.len && from->server == session->identity && from->offset <= UINT32_MAX;
-    // MySQL checks a set against its log, so it notices a log that was reset.
-    bool by_gtid = from->has_gtids && (session->mariadb ? !by_file : session->gtid_mode);
-    if (!by_file && !by_gtid)
-        return fail_unfindable(from, err);
+        TRY(server_id_claim(session, &dump->server_id, err));
+    dump->follows = follows;
     dump->checksums = session->checksums;
     dump->file.len = 0;
-    TRY(prepare_session(dump, by_gtid ? from : NULL, err));
-    CLEANUP(buffer_free) Buffer gtids = {0};
-    if (by_gtid && !session->mariadb)
-        TRY(encode_gtids(session, from->gtids, &gtids, err));
-    MysqlDump request = {.server_id = follows ? dump->server_id : 0,
-                         .file = by_gtid ? "" : from->file.data,
-                         .offset = by_gtid ? 4 : (uint32_t)MAX(from->offset, 4),
-                         .gtids = buffer_str(&gtids),
-                         .stops_at_end = !follows,
-                         .annotations = dump->wants_queries && session->mariadb};
-    return mysql_client_start_dump(session->client, &request, err);
+    dump->archived_file.len = 0;
+    polardbx_filter_free(&dump->filter);
+    bool archived = false;
+    if (from->file.len && from->server == session->identity)
+        TRY(is_archived(dump, from->file, &archived, err));
+    return archived ? start_in_archive(dump, from, err) : start_on_server(dump, from, err);
 }
 
 static bool explain_refusal(LogDump *dump, Error *err) {
+    const CdcConfig *config = dump->session->config;
     unsigned code = mysql_client_error_code(dump->session->client);
     if (code == ERROR_SAME_ID || (code == ERROR_BAD_DUMP && strstr(err->message, "same server_"))) {
-        err->retryable = !dump->session->config->server_id_given; // Then another id will do.
+        err->retryable = !config->server_id_given; // Then another id will do.
         error_hint(err, "Something else reads as replica %u. Give each job its own 'server-id'.",
                    dump->server_id);
-        release_id(dump);
+        server_id_release(dump->session, &dump->server_id);
+    } else if (code == ERROR_BAD_DUMP && (strstr(err->message, "not in the master's binlog") ||
+                                          strstr(err->message, "has more GTIDs"))) {
+        return hint_at_lost_transactions(err);
     } else if (code == ERROR_BAD_DUMP) {
         error_hint(err, "That position was purged from the binary log, or is not the start of an "
                         "event. Start the job without its checkpoint, and keep logs for longer.");
@@ -188,16 +210,52 @@ static bool note_place(LogDump *dump, const Event *event, Error *err) {
     return true;
 }
 
+// A file that a crash or a shutdown ended does not name the next.
+static bool start_next_file(LogDump *dump, Error *err) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    Str file = log_file_successor(arena, buffer_str(&dump->archived_file));
+    return log_dump_start(dump, &(LogPosition){dump->session->identity, file}, dump->follows, err);
+}
+
+// What a standby logs bears its primary's id, and the other node's offsets mean nothing here.
+static bool check_archived_origin(const LogDump *dump, const Event *event, Error *err) {
+    if (event->server_id == dump->session->server_id)
+        return true;
+    error_set(err, (Span){0},
+              "the archived %.*s holds events of server %u, and this is server %" PRId64
+              ": primary and standby have been switched",
+              STR_ARG(dump->archived_file), event->server_id, dump->session->server_id);
+    return WITH_HINT(err, "Check 'rds.main-db-id'. Start after the switch, or with a snapshot.");
+}
+
+static bool next_bytes(LogDump *dump, Str *bytes, Error *err) {
+    while (dump->archived_file.len > 0) {
+        TRY(rds_archive_next(dump->archive, bytes, err));
+        if (bytes->len > 0)
+            return true;
+        TRY(start_next_file(dump, err));
+    }
+    return mysql_client_next_event(dump->session->client, bytes, err) || explain_refusal(dump, err);
+}
+
 bool log_dump_next(LogDump *dump, Event *event, Error *err) {
+    const PolardbxConfig *polardbx = &dump->session->config->polardbx;
     Str bytes;
-    if (!mysql_client_next_event(dump->session->client, &bytes, err))
-        return explain_refusal(dump, err);
+    TRY(next_bytes(dump, &bytes, err));
     *event = (Event){0};
-    return bytes.len == 0 ||
-           (event_parse(bytes, &dump->checksums, event, err) && note_place(dump, event, err));
+    if (bytes.len == 0)
+        return true;
+    TRY(event_parse(bytes, &dump->checksums, event, err));
+    if (dump->archived_file.len > 0)
+        TRY(check_archived_origin(dump, event, err));
+    if (polardbx->enabled)
+        TRY(polardbx_filter_event(&dump->filter, polardbx, event, err));
+    return note_place(dump, event, err);
 }
 
 bool log_dump_has_input(const LogDump *dump) {
+    if (dump->archived_file.len > 0) // Until its last event has named the next file.
+        return str_equal(buffer_str(&dump->archived_file), buffer_str(&dump->file));
     return mysql_client_has_input(dump->session->client);
 }
 

@@ -1,7 +1,9 @@
-// log_dump.h: a connection over which the server sends its log.
+// log_dump.h: a connection over which the server sends its log. Files that RDS has moved off the
+// server come first, from its archives.
 #pragma once
 
-#include "connectors/cdc/event.h"
+#include "connectors/cdc/polardbx.h"
+#include "connectors/cdc/rds_archive.h"
 
 // Start with only the first two members set.
 typedef struct {
@@ -12,6 +14,10 @@ typedef struct {
     Buffer file; // These two say where the last event ended.
     uint64_t offset;
     bool checksums;
+    bool follows;
+    PolardbxFilter filter;
+    RdsArchive *archive;  // NULL until it is needed.
+    Buffer archived_file; // Empty while the events come from the server.
 } LogDump;
 
 void log_dump_free(LogDump *dump); // All but the session.

@@ -6,14 +6,25 @@
 
 enum { OFFSET_BITS = 38 }; // One transaction can take a file far past its size limit.
 
-LogMark log_mark(Str file, uint64_t offset) {
+// What follows the last dot.
+static Str extension_of(Str file) {
     size_t start = file.len;
     while (start > 0 && file.data[start - 1] != '.')
         start--;
+    return str_slice(file, start, file.len);
+}
+
+LogMark log_mark(Str file, uint64_t offset) {
     int64_t number;
-    if (!integer_parse(str_slice(file, start, file.len), &number))
+    if (!integer_parse(extension_of(file), &number))
         return 0;
     return (LogMark)((uint64_t)number << OFFSET_BITS | offset);
+}
+
+Str log_file_successor(Arena *arena, Str file) {
+    int digits = (int)extension_of(file).len;
+    return str_format(arena, "%.*s%0*" PRId64, (int)file.len - digits, file.data, digits,
+                      (log_mark(file, 0) >> OFFSET_BITS) + 1);
 }
 
 LogPosition log_position_copy(Arena *arena, const LogPosition *position) {
@@ -27,7 +38,7 @@ void log_position_format(Buffer *out, const LogPosition *position) {
     if (position->file.len)
         buffer_printf(out, "%.*s:%" PRIu64, STR_ARG(position->file), position->offset);
     if (position->gtids.len || !position->file.len)
-        buffer_printf(out, "%safter GTIDs '%.*s'", position->file.len ? ", " : "",
+        buffer_printf(out, "%s GTIDs '%.*s'", position->file.len ? ", after" : "the end of",
                       STR_ARG(position->gtids));
 }
 

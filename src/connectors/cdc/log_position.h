@@ -8,6 +8,7 @@
 typedef int64_t LogMark;
 
 LogMark log_mark(Str file, uint64_t offset);
+Str log_file_successor(Arena *arena, Str file);
 
 // Its text is borrowed.
 typedef struct {

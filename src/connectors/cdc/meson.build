@@ -1,4 +1,4 @@
-dependencies += [dependency('zlib'), dependency('libzstd')]
+dependencies += [dependency('zlib'), dependency('libzstd'), dependency('libcurl')]
 
 ddl_grammar = custom_target('mysql_ddl',
   input: meson.project_source_root() / 'grammar/mysql_ddl.y',
@@ -34,12 +34,17 @@ sources += files(
   'log_position.c',
   'log_reader.c',
   'log_value.c',
+  'polardbx.c',
+  'polardbx_connector.c',
   'prepared_xa.c',
   'range.c',
   'range_key.c',
+  'rds_api.c',
+  'rds_archive.c',
   'row_shape.c',
   'run_plan.c',
   'schema_history.c',
+  'server_id.c',
   'session.c',
   'snapshot.c',
   'source.c',

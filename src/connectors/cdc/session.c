@@ -48,7 +48,7 @@ void cdc_session_group_interrupt(CdcSessionGroup *group) {
     pthread_mutex_unlock(&groups_lock);
 }
 
-static bool is_interrupted(const CdcSession *session) {
+bool cdc_session_is_interrupted(const CdcSession *session) {
     pthread_mutex_lock(&groups_lock);
     bool interrupted = session->group->interrupted;
     pthread_mutex_unlock(&groups_lock);
@@ -76,6 +76,12 @@ static bool learn_server(CdcSession *session, Error *err) {
     session->folds_names = number_of(row.values[3]) != 0;
     session->checksums = !str_is(row.values[4], "NONE");
     session->utc_offset_s = number_of(row.values[5]);
+    // Each of its nodes has an id of its own, and shows the GTID mode of the storage beneath, but
+    // they all serve one log, which has no GTIDs.
+    if (session->config->polardbx.enabled) {
+        session->identity = hash_bytes(STR("PolarDB-X"));
+        session->gtid_mode = false;
+    }
     return true;
 }
 
@@ -94,13 +100,13 @@ bool cdc_session_connect(CdcSession *session, Error *err) {
 
 bool cdc_session_may_retry(CdcSession *session, int64_t failures, const Error *err) {
     mysql_client_disconnect(session->client);
-    if (!err->retryable || failures > session->config->connect_retries || is_interrupted(session))
+    if (!err->retryable || failures > session->config->connect_retries || cdc_session_is_interrupted(session))
         return false;
     log_warning("%s; trying again", err->message);
     // The first attempt is at once, since an idle connection may merely have timed out.
     int64_t pause_ms = failures == 1 ? 0 : FIRST_PAUSE_MS << MIN(2 * (failures - 2), 8);
     for (int64_t left = MIN(pause_ms, LONGEST_PAUSE_MS); left > 0; left -= PAUSE_STEP_MS)
-        TRY(operator_pause(session->owner, PAUSE_STEP_MS) && !is_interrupted(session));
+        TRY(operator_pause(session->owner, PAUSE_STEP_MS) && !cdc_session_is_interrupted(session));
     return true;
 }
 

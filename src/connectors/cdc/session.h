@@ -36,6 +36,7 @@ struct CdcSession {
 CdcSession *cdc_session_new(Operator *owner, CdcSessionGroup *group);
 void cdc_session_free(CdcSession **session);
 void cdc_session_group_interrupt(CdcSessionGroup *group); // From any thread, and for good.
+bool cdc_session_is_interrupted(const CdcSession *session);
 
 // The session is in UTC, and has a lax sql_mode.
 MUST_USE bool cdc_session_connect(CdcSession *session, Error *err);

@@ -114,6 +114,7 @@ static bool check_database_is_logged(CdcSession *session, Str database, Error *e
 }
 
 bool startup_check_table(CdcSession *session, TableName table, Error *err) {
+    polardbx_warn_if_filtered(&session->config->polardbx, table);
     return check_database_is_logged(session, table.database, err) &&
            warn_of_cascades(session, table, err);
 }
@@ -130,7 +131,7 @@ static bool file_starts_before(CdcSession *session, Str file, bool *before, Erro
     return cdc_session_connect(session, err);
 }
 
-static bool find_file_by_time(CdcSession *session, const StrList *files, Str *file, Error *err) {
+static bool find_file_by_time(CdcSession *session, Arena *arena, const StrList *files, Str *file, Error *err) {
     size_t low = 0; // How many files are known to start before the time.
     for (size_t high = files->count; low < high;) {
         size_t middle = (low + high) / 2;
@@ -144,8 +145,15 @@ static bool find_file_by_time(CdcSession *session, const StrList *files, Str *fi
     *file = files->items[low ? low - 1 : 0];
     if (low > 0 || log_mark(*file, 0) == log_mark(STR(".1"), 0))
         return true;
+    *file = (Str){0};
+    if (session->config->rds.enabled) {
+        CLEANUP(rds_archive_free) RdsArchive *archive = rds_archive_new(session);
+        TRY(rds_archive_find_by_time(archive, arena, session->config->start_time_ms, file, err));
+    }
+    if (file->len > 0)
+        return true;
     error_set(err, (Span){0}, "the binary log of that time has been purged: %s starts later",
-              file->data);
+              files->items[0].data);
     return WITH_HINT(err, "Choose a later time, or startup mode earliest-offset or initial.");
 }
 
@@ -164,6 +172,30 @@ static bool add_mariadb_gtids(CdcSession *session, Arena *arena, LogPosition *po
     return true;
 }
 
+// The server would send what the gaps leave out, long after what came next.
+static bool refuse_gaps(CdcSession *session, Arena *arena, Error *err) {
+    CLEANUP(gtid_set_free) GtidSet set = {0};
+    TRY(gtid_set_parse(&set, session->config->start_gtids, err));
+    CLEANUP(buffer_free) Buffer given = {0};
+    CLEANUP(buffer_free) Buffer whole = {0};
+    gtid_set_format(&given, &set);
+    gtid_set_close_gaps(&set);
+    gtid_set_format(&whole, &set);
+    if (str_equal(buffer_str(&given), buffer_str(&whole)))
+        return true;
+    Str sql = str_format(arena,
+                         "SELECT GTID_SUBTRACT(gaps, GTID_SUBTRACT(gaps, @@global.gtid_executed)) "
+                         "FROM (SELECT GTID_SUBTRACT('%s', '%s') AS gaps) AS given",
+                         buffer_c_string(&whole), buffer_c_string(&given));
+    MysqlRow row;
+    TRY(mysql_client_fetch_row(session->client, arena, sql, 1, &row, err));
+    if (row.values[0].len == 0)
+        return true;
+    error_set(err, (Span){0}, "the set of GTIDs to start after has a gap: %.200s",
+              row.values[0].data);
+    return WITH_HINT(err, "Close it, or set 'scan.binlog.tolerate.gtid-holes' to pass over it.");
+}
+
 static bool find_by_mode(CdcSession *session, Arena *arena, LogPosition *out, Error *err) {
     const CdcConfig *config = session->config;
     *out = (LogPosition){.server = session->identity, .offset = 4};
@@ -180,7 +212,7 @@ static bool find_by_mode(CdcSession *session, Arena *arena, LogPosition *out, Er
         out->offset = out->has_gtids ? 0 : (uint64_t)MAX(config->start_offset, 4);
         out->skip_events = (uint64_t)config->skip_events;
         out->skip_rows = (uint64_t)config->skip_rows;
-        return true;
+        return !session->gtid_mode || config->tolerates_holes || refuse_gaps(session, arena, err);
     case STARTUP_EARLIEST:
         TRY(log_files_list(session, arena, &files, err));
         out->file = files.items[0];
@@ -188,7 +220,7 @@ static bool find_by_mode(CdcSession *session, Arena *arena, LogPosition *out, Er
     case STARTUP_TIMESTAMP:
         out->skip_before_ms = (uint64_t)config->start_time_ms;
         return log_files_list(session, arena, &files, err) &&
-               find_file_by_time(session, &files, &out->file, err);
+               find_file_by_time(session, arena, &files, &out->file, err);
     default:
         return cdc_session_log_end(session, arena, out, err);
     }

@@ -7,8 +7,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/log.h"
 #include "base/values/encoding.h"
+#include "connectors/mysql_client/tls.h"
 
 enum { MAX_PACKET_BYTES = 1 << 30 };
 
@@ -32,6 +32,7 @@ struct MysqlClient {
 static void start_library(void) {
     int failed = mysql_library_init(0, NULL, NULL);
     ASSERT(!failed);
+    mysql_tls_start();
 }
 
 MysqlClient *mysql_client_new(const MysqlConfig *config) {
@@ -158,26 +159,6 @@ static void set_timeout(MYSQL *mysql, enum mysql_option option, int64_t timeout_
         mysql_options(mysql, option, &seconds);
 }
 
-#ifdef LIBMARIADB
-static void set_security(MYSQL *mysql, const MysqlConfig *config) {
-    my_bool offer = (my_bool)(config->tls != MYSQL_TLS_DISABLED);
-    my_bool verify = (my_bool)(config->tls >= MYSQL_TLS_VERIFY_CA);
-    mysql_options(mysql, MYSQL_OPT_SSL_ENFORCE, &offer);
-    mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verify);
-    if (!config->allow_public_key_retrieval)
-        log_notice("allowPublicKeyRetrieval=false has no effect with MariaDB's client library");
-}
-#else
-static void set_security(MYSQL *mysql, const MysqlConfig *config) {
-    static const unsigned modes[] = {SSL_MODE_DISABLED, SSL_MODE_PREFERRED, SSL_MODE_REQUIRED,
-                                     SSL_MODE_VERIFY_CA, SSL_MODE_VERIFY_IDENTITY};
-    mysql_options(mysql, MYSQL_OPT_SSL_MODE, &modes[config->tls]);
-    mysql_options(mysql, MYSQL_OPT_GET_SERVER_PUBLIC_KEY, &config->allow_public_key_retrieval);
-    if (config->tls >= MYSQL_TLS_VERIFY_CA) // This library has no default store.
-        mysql_options(mysql, MYSQL_OPT_SSL_CA, getenv("SSL_CERT_FILE"));
-}
-#endif
-
 static void set_options(MYSQL *mysql, const MysqlConfig *config) {
     unsigned protocol = MYSQL_PROTOCOL_TCP; // Or "localhost" would mean the Unix socket.
     unsigned local_files = 0;
@@ -189,7 +170,6 @@ static void set_options(MYSQL *mysql, const MysqlConfig *config) {
     set_timeout(mysql, MYSQL_OPT_CONNECT_TIMEOUT, config->connect_timeout_ms);
     set_timeout(mysql, MYSQL_OPT_READ_TIMEOUT, config->socket_timeout_ms);
     set_timeout(mysql, MYSQL_OPT_WRITE_TIMEOUT, config->socket_timeout_ms);
-    set_security(mysql, config);
 }
 
 // False if the client has been interrupted.
@@ -213,38 +193,48 @@ static bool is_interrupted(MysqlClient *client) {
     return interrupted;
 }
 
+static bool fail_plain(const MysqlClient *client, Error *err) {
+    error_set(err, (Span){0}, "MySQL at %.*s:%d does not offer TLS, which is required",
+              STR_ARG(client->config->hostname), (int)client->config->port);
+    return WITH_HINT(err, "Give the server a certificate, or set sslMode to PREFERRED.");
+}
+
 static bool fail_login(MysqlClient *client, Error *err) {
+    enum { DENIED = 1045, TLS_FAILED = 2026, INSECURE = 3159 };
     fail(client, "cannot connect to ", err);
-    if (client->error_code == 1045)
-        return WITH_HINT(err, "Check the user name and the password.");
-    if (client->error_code == 2026 && strcasestr(err->message, "certificate")) {
-        err->retryable = false;
-        return WITH_HINT(err,
-                         "The server's certificate must name its host, and be signed by an "
-                         "authority of the system's, or of the file that SSL_CERT_FILE names.");
-    }
-    if (client->error_code == 2026 && strstr(err->message, "not support"))
-        err->retryable = false;
-    return false;
+    if (client->error_code == DENIED)
+        return WITH_HINT(err, "Check the user name and the password, and whether the account "
+                              "requires TLS.");
+    if (client->error_code == INSECURE)
+        return WITH_HINT(err, "Set sslMode to REQUIRED.");
+    if (client->error_code != TLS_FAILED)
+        return false;
+    const char *reason = mysql_error(client->mysql);
+    if (strstr(reason, "SSL is required"))
+        return fail_plain(client, err);
+    if (!strcasestr(reason, "certificate") && !strstr(reason, "verif"))
+        return false;
+    err->retryable = false;
+    return WITH_HINT(err, "The server's certificate must name its host, and be signed by an "
+                          "authority of the system's, or of the file that serverSslCert names.");
 }
 
 static bool log_in(MysqlClient *client, Error *err) {
     const MysqlConfig *config = client->config;
     set_options(client->mysql, config);
+    mysql_tls_before_login(client->mysql, config);
     // Empty strings, since for NULL the library would look at the environment.
-    if (!mysql_real_connect(
+    bool connected = mysql_real_connect(
             client->mysql, config->hostname.data, config->username.len ? config->username.data : "",
             config->password.len ? config->password.data : "",
-            config->database.len ? config->database.data : NULL, (unsigned)config->port, NULL, 0))
+            config->database.len ? config->database.data : NULL, (unsigned)config->port, NULL, 0);
+    mysql_tls_after_login();
+    if (!connected)
         return fail_login(client, err);
     if (!adopt_socket(client))
         return fail_unconnected(client, err);
-    // MariaDB's library goes on in plain text if the server has no TLS.
-    if (config->tls >= MYSQL_TLS_REQUIRED && !mysql_get_ssl_cipher(client->mysql)) {
-        error_set(err, (Span){0}, "MySQL at %.*s:%d does not offer TLS, which is required",
-                  STR_ARG(config->hostname), (int)config->port);
-        return WITH_HINT(err, "Give the server a certificate, or set sslMode to PREFERRED.");
-    }
+    if (config->tls >= MYSQL_TLS_REQUIRED && !mysql_get_ssl_cipher(client->mysql))
+        return fail_plain(client, err);
     client->mariadb = strstr(mysql_get_server_info(client->mysql), "MariaDB") != NULL;
     if (!config->session_variables.len)
         return true;

@@ -39,7 +39,7 @@ MysqlKind mysql_kind_of(Str type_name) {
     return MYSQL_KIND_UNKNOWN;
 }
 
-static bool names_match(Str a, Str b) {
+bool mysql_names_match(Str a, Str b) {
     int order;
     return a.len && b.len &&
            u8_casecmp((const uint8_t *)a.data, a.len, (const uint8_t *)b.data, b.len, NULL, NULL,
@@ -52,7 +52,7 @@ bool mysql_columns_find(const MysqlColumns *columns, Str name, size_t *position)
         if (str_equal_nocase(columns->items[*position].name, name))
             return true;
     for (*position = 0; *position < columns->count; ++*position)
-        if (names_match(columns->items[*position].name, name))
+        if (mysql_names_match(columns->items[*position].name, name))
             return true;
     return false;
 }

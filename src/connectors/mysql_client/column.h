@@ -50,7 +50,8 @@ typedef struct {
 typedef ARRAY(MysqlUniqueKey) MysqlUniqueKeys;
 
 MysqlKind mysql_kind_of(Str type_name); // From `bigint`, `VARCHAR` or a synonym such as `NUMERIC`.
-// Without regard to case, as the server finds them.
+// These two disregard case, as the server does.
+bool mysql_names_match(Str a, Str b);
 bool mysql_columns_find(const MysqlColumns *columns, Str name, size_t *position);
 
 // An empty `database` is the session's. Fails if there is no such table, or no right to see it.

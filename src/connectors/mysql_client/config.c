@@ -17,6 +17,7 @@ const Option mysql_connection_options[] = {
      .doc = "Password of that account."},
     {.key = PROPERTY "*",
      .doc = "Connector/J properties. useSSL, sslMode, requireSSL, verifyServerCertificate, "
+            "serverSslCert, "
             "allowPublicKeyRetrieval, connectTimeout, socketTimeout, serverTimezone, "
             "connectionTimeZone, zeroDateTimeBehavior, sessionVariables, user and password take "
             "effect; the rest tune the Java driver, and have none."},
@@ -37,6 +38,7 @@ static const Option property_options[] = {
     {.key = "sslMode",
      CHOICE_FIELD(Properties, config.tls, "DISABLED", "PREFERRED", "REQUIRED", "VERIFY_CA",
                   "VERIFY_IDENTITY")},
+    {.key = "serverSslCert", FIELD(Properties, config.authority_file)},
     {.key = "useSSL", FIELD(Properties, use_ssl), .fallback = "true"},
     {.key = "requireSSL", FIELD(Properties, require_ssl)},
     {.key = "verifyServerCertificate", FIELD(Properties, verify_certificate)},
@@ -87,6 +89,9 @@ bool mysql_config_read(Arena *arena, const Settings *options, const Settings *ur
     *config = properties.config;
     if (!settings_find(&settings, STR("sslMode")))
         config->tls = tls_from_switches(&properties);
+    if (config->authority_file.len && config->tls < MYSQL_TLS_VERIFY_CA)
+        return FAIL_AT(err, settings_find(&settings, STR("serverSslCert"))->span,
+                       "serverSslCert needs sslMode VERIFY_CA or VERIFY_IDENTITY");
     if (properties.zero_date <= MYSQL_ZERO_DATE_ROUND)
         config->zero_date = (MysqlZeroDate)properties.zero_date;
     if (str_is(config->time_zone, "SERVER") || str_is(config->time_zone, "LOCAL"))

@@ -26,6 +26,7 @@ typedef struct {
     Str database; // The session's default one. No option sets it.
 
     MysqlTls tls;
+    Str authority_file; // PEM certificates to trust in place of the system's.
     bool allow_public_key_retrieval;
     int64_t connect_timeout_ms; // 0 is no limit, here and below.
     int64_t socket_timeout_ms;

@@ -1,4 +1,11 @@
-dependencies += dependency('mysqlclient', include_type: 'system')
+if get_option('mysql_client') == 'oracle'
+  mysql_client = dependency('mysqlclient', include_type: 'system')
+  assert(cc.has_function('mysql_binlog_open', dependencies: mysql_client),
+    'pkg-config\'s mysqlclient is not Oracle\'s; set PKG_CONFIG_PATH')
+else
+  mysql_client = dependency('libmariadb', include_type: 'system')
+endif
+dependencies += mysql_client
 
 sources += files(
   'client.c',
@@ -6,5 +13,6 @@ sources += files(
   'column_type.c',
   'config.c',
   'geometry.c',
+  'tls.c',
   'value.c',
 )

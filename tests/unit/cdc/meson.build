@@ -1,2 +1,3 @@
 unit_tests += files(
+  'rds_api_test.c',
 )

@@ -1,0 +1,23 @@
+#include "check.h"
+#include "connectors/cdc/rds_api.h"
+
+TEST(rds_signature_matches_a_known_one) {
+    RdsParameter items[] = {
+        {"Action", STR("DescribeBinlogFiles")},
+        {"Version", STR("2014-08-15")},
+        {"Format", STR("JSON")},
+        {"AccessKeyId", STR("millrace-id")},
+        {"SignatureMethod", STR("HMAC-SHA1")},
+        {"SignatureVersion", STR("1.0")},
+        {"SignatureNonce", STR("n1")},
+        {"Timestamp", STR("2025-03-02T00:00:00Z")},
+        {"DBInstanceId", STR("rm-1")},
+        {"StartTime", STR("2025-03-01T00:00:00Z")},
+        {"EndTime", STR("2025-03-02T00:00:00Z")},
+        {"PageNumber", STR("1")},
+        {"PageSize", STR("100")},
+    };
+    CLEANUP(buffer_free) Buffer query = {0};
+    rds_write_signed(&query, &(RdsParameters){items, COUNT_OF(items)}, STR("millrace-secret"));
+    CHECK_CONTAINS(buffer_c_string(&query), "&Signature=C84pU8jyIpTtG81ecZRwFFezazY%3D");
+}
