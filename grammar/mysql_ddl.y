@@ -34,7 +34,12 @@ statement ::= RENAME TABLE if_exists renames. { parser->statement->kind = DDL_RE
 statement ::= DROP TABLE if_exists tables dropped_how. { parser->statement->kind = DDL_DROP; }
 statement ::= TRUNCATE optional_table table(T) wait. {
     parser->statement->kind = DDL_ALTER;
-    parser->statement->moves_rows = true;
+    parser->statement->empties = true;
+    ADD_TABLE(T);
+}
+statement ::= DROP INDEX if_exists NAME(N) NAME table(T) index_options. {
+    parser->statement->drops_key = str_is_nocase(N.text, "PRIMARY");
+    parser->statement->kind = parser->statement->drops_key ? DDL_ALTER : DDL_OTHER;
     ADD_TABLE(T);
 }
 statement ::= DROP DATABASE if_exists NAME(N). {
@@ -55,6 +60,9 @@ alter ::= ALTER modifiers TABLE if_exists table(T). {
 
 like ::= LIKE table(T). { ADD_TABLE(T); }
 
+index_options ::= .
+index_options ::= index_options NAME|SYMBOL.
+
 dropped_how ::= wait.
 dropped_how ::= wait NAME. // RESTRICT or CASCADE.
 
@@ -74,14 +82,14 @@ rename ::= table(F) wait TO table(T). {
 
 elements ::= element.
 elements ::= elements COMMA element.
-element ::= INDEX phrase.
+element ::= INDEX(I) phrase(W). { ddl_read_index(parser, I, &W); }
 element ::= NAME(N) phrase(W). { ddl_read_column(parser, DDL_ADD, (Str){0}, N.text, &W); }
 
 alterations ::= alteration.
 alterations ::= alterations COMMA alteration.
 
 alteration ::= .
-alteration ::= ADD INDEX phrase.
+alteration ::= ADD INDEX(I) phrase(W). { ddl_read_index(parser, I, &W); }
 alteration ::= ADD column if_not_exists NAME(N) phrase(W). {
     ddl_read_column(parser, DDL_ADD, (Str){0}, N.text, &W);
 }
@@ -92,9 +100,7 @@ alteration ::= MODIFY column if_exists NAME(N) phrase(W). {
 alteration ::= CHANGE column if_exists NAME(O) NAME(N) phrase(W). {
     ddl_read_column(parser, DDL_REDEFINE, O.text, N.text, &W);
 }
-alteration ::= DROP INDEX(I) phrase. {
-    parser->statement->moves_rows |= str_is_nocase(I.text, "PARTITION");
-}
+alteration ::= DROP INDEX(I) phrase(W). { ddl_read_dropped_index(parser, I, &W); }
 alteration ::= DROP column if_exists NAME(N) phrase(W). { ddl_read_drop(parser, N.text, &W); }
 alteration ::= RENAME COLUMN if_exists NAME(O) TO NAME(N). {
     ADD_CHANGE(.action = DDL_RENAME_COLUMN, .old_name = O.text, .column.name = N.text);
@@ -102,7 +108,8 @@ alteration ::= RENAME COLUMN if_exists NAME(O) TO NAME(N). {
 alteration ::= RENAME INDEX phrase.
 alteration ::= RENAME to table(T). { ADD_TABLE(T); }
 alteration ::= CONVERT phrase(W). {
-    parser->statement->converts = true;
+    parser->statement->converts = ddl_word_is(&W, 0, "TO");
+    parser->statement->moves_rows |= !parser->statement->converts; // A partition, or into one.
     ddl_read_options(parser, &W);
 }
 alteration ::= NAME(N) phrase(W). { ddl_read_other_alteration(parser, N, &W); }

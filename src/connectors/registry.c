@@ -23,9 +23,11 @@ extern const PipelineSink jdbc_pipeline_sink;
 extern const PipelineSink mysql_pipeline_sink;
 extern const PipelineSink postgres_pipeline_sink;
 extern const PipelineSink sqlite_pipeline_sink;
+extern const PipelineSource mysql_pipeline_source;
 extern const PipelineSink values_pipeline_sink;
 
 const PipelineSource *const pipeline_sources[] = {
+    &mysql_pipeline_source,
     NULL,
 };
 

@@ -2,31 +2,32 @@
 // row events to the definition that each table had then.
 #pragma once
 
+#include "base/hash_map.h"
 #include "connectors/cdc/log_block.h"
-#include "connectors/cdc/schema_history.h"
 #include "connectors/cdc/spool.h"
 
 enum { BLOCK_BYTES = 256 << 10 };
 
-// Start with all but the last three members set.
+// Start with only the first two members set.
 typedef struct {
-    const Node *source;
-    CdcSession *session; // For questions to the server.
-    SchemaHistory *history;
-    const RangeKeys *snapshot_tables;
-    // Takes `block` away when a transaction has filled it.
+    // Takes the block away in the middle of a transaction.
     MUST_USE bool (*overflow)(void *context, Error *err);
     void *context;
 
     LogBlock *block; // NULL until something needs it.
+    HashMap *parts;  // From an outlet's address to the position of its part in the block.
     Buffer tables;   // The current statement's table ids, and their layouts.
     Buffer scratch;
 } BlockBuilder;
 
 void block_builder_free(BlockBuilder *builder);
 LogBlock *block_builder_block(BlockBuilder *builder);
+LogBlock *block_builder_take(BlockBuilder *builder);
 
+// A transaction as one source has it.
 typedef struct {
+    SchemaHistory *history;
+    const UnreadTables *unread;
     Spool *events;
     LogMark mark;
     bool replayed;   // Its DDL has been followed by an earlier run.

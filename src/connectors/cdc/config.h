@@ -1,7 +1,7 @@
 // config.h: what planning makes of a CDC table's options.
 #pragma once
 
-#include "base/values/regex.h"
+#include "base/values/table_pattern.h"
 #include "connectors/mysql_client/value.h"
 
 typedef enum {
@@ -52,6 +52,26 @@ typedef struct {
 enum { HEARTBEAT_OF_SERVER = -1 };
 
 typedef struct {
+    TablePatterns tables;
+    Str column;
+} ChunkColumn;
+
+// What only a pipeline's source has, whose tables bring their own columns.
+typedef struct {
+    TablePatterns included;
+    TablePatterns excluded;
+    Str patterns; // Of `included`, as written.
+    ARRAY(ChunkColumn) chunk_columns;
+    bool adds_created_tables;
+    bool reports_changes;
+    bool keeps_comments;
+    bool tinyint1_is_boolean;
+    bool adds_time; // Its batches end with this column:
+} CdcPipeline;
+
+#define PIPELINE_TIME_FIELD ((Field){STR("op_ts"), type_not_null(type_of(TYPE_BIGINT))})
+
+typedef struct {
     MysqlConfig mysql;
     PolardbxConfig polardbx;
     RdsConfig rds;
@@ -65,7 +85,8 @@ typedef struct {
 
     Str database_pattern;
     Str table_pattern;
-    const Regex *tables; // Matches database.table.
+    const Regex *tables;         // Matches database.table.
+    const CdcPipeline *pipeline; // If it is set, its patterns count instead.
     bool adds_tables;
     bool follows_shadows;
 

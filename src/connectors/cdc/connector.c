@@ -3,6 +3,7 @@
 #include "base/values/number.h"
 #include "connectors/cdc/config.h"
 #include "connectors/cdc/gtid_set.h"
+#include "connectors/cdc/sharing_key.h"
 #include "connectors/cdc/source.h"
 
 typedef struct {
@@ -335,7 +336,8 @@ static bool plan_skipped_operations(const TableUse *table, CdcOptions *options, 
 
 static bool check_chunk_column(const TableUse *table, const CdcConfig *config, Error *err) {
     bool snapshots = config->startup == STARTUP_INITIAL || config->startup == STARTUP_SNAPSHOT;
-    if (!snapshots || !config->chunked || table->primary_key.count || config->chunk_column.len)
+    bool is_keyless = table->schema.count > 0 && table->primary_key.count == 0;
+    if (!snapshots || !config->chunked || !is_keyless || config->chunk_column.len)
         return true;
     error_set(err, (Span){0}, "the snapshot needs a key, and the table declares no primary key");
     return WITH_HINT(err, "Add PRIMARY KEY (...) NOT ENFORCED, or name a NOT NULL column in "
@@ -387,6 +389,7 @@ bool mysql_cdc_plan_source(const TableUse *table, SourcePlan *out, Error *err) {
         .bounded = only_snapshot || config->bound == BOUND_LATEST,
         .metadata = offered_metadata(table->arena),
         .identity = identity_of(table, config),
+        .sharing_key = cdc_sharing_key(table, config),
     };
     return true;
 }

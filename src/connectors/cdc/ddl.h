@@ -27,10 +27,14 @@ typedef struct {
     DdlKind kind;
     TableNames tables;
     ARRAY(DdlChange) changes;
+    StrList key; // The columns of a primary key that it adds.
+    bool drops_key;
+    Str comment;   // The table's new one, if it has data.
     Str charset;   // The table's new default.
     bool converts; // Every column takes it.
     bool if_not_exists;
-    bool moves_rows; // It adds or removes rows without logging them, as TRUNCATE does.
+    bool empties;    // It is a TRUNCATE TABLE.
+    bool moves_rows; // It adds or removes some rows without logging them.
     bool unclear;    // Only the kind and the first table can be trusted.
 } DdlStatement;
 
@@ -38,4 +42,6 @@ typedef struct {
 DdlStatement ddl_parse(Arena *arena, const QueryEvent *query, bool mariadb);
 
 // The table after a CREATE, which starts from no columns, or an ALTER. NULL if that cannot be told.
-TableSchema *ddl_apply(const DdlStatement *statement, const TableSchema *before, TableName name);
+// With `accumulates`, its former names are those that `before` has as such.
+TableSchema *ddl_apply(const DdlStatement *statement, const TableSchema *before, TableName name,
+                       bool accumulates);

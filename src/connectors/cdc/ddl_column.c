@@ -1,4 +1,6 @@
-// What the words of a column's definition say about its values, and what changes make of a table.
+// What the words of a statement say about a table's columns, key and options.
+#include <ctype.h>
+
 #include "base/values/number.h"
 #include "connectors/cdc/ddl_parser.h"
 #include "mysql_ddl.h"
@@ -30,6 +32,8 @@ void ddl_read_options(DdlParser *parser, const DdlWords *options) {
     DdlStatement *statement = parser->statement;
     for (size_t i = 0; i < options->count && !ddl_word_is(options, i, "PARTITION"); i++) {
         take_charset(options, &i, &statement->charset);
+        if (ddl_word_is(options, i, "COMMENT"))
+            statement->comment = text_at(options, i + (ddl_word_is(options, i + 1, "=") ? 2 : 1));
         statement->unclear |=
             ddl_word_is(options, i, "SELECT") || ddl_word_is(options, i, "VERSIONING");
     }
@@ -46,6 +50,28 @@ void ddl_read_other_alteration(DdlParser *parser, DdlWord first, const DdlWords 
                                      ddl_word_is(&words, 1, "TABLESPACE");
     if (!ddl_word_is(&words, 0, "ALTER") && !ddl_word_is(&words, 0, "ORDER"))
         ddl_read_options(parser, &words);
+}
+
+// [CONSTRAINT [name]] PRIMARY KEY ... (a(10) DESC, b), whose commas are gone.
+void ddl_read_index(DdlParser *parser, DdlWord first, const DdlWords *rest) {
+    bool is_named = str_is_nocase(first.text, "CONSTRAINT") &&
+                    (ddl_word_is(rest, 0, "PRIMARY") || ddl_word_is(rest, 1, "PRIMARY"));
+    if (!is_named && !str_is_nocase(first.text, "PRIMARY"))
+        return;
+    const DdlWords *parts = NULL;
+    for (size_t i = 0; i < rest->count && !parts; i++)
+        parts = rest->items[i].group;
+    for (size_t i = 0; parts && i < parts->count; i++)
+        if (!parts->items[i].group && !ddl_word_is(parts, i, "ASC") &&
+            !ddl_word_is(parts, i, "DESC"))
+            ARRAY_PUSH(parser->arena, &parser->statement->key, parts->items[i].text);
+}
+
+void ddl_read_dropped_index(DdlParser *parser, DdlWord first, const DdlWords *rest) {
+    Str name = text_at(rest, ddl_word_is(rest, 0, "IF") ? 2 : 0);
+    parser->statement->moves_rows |= str_is_nocase(first.text, "PARTITION");
+    parser->statement->drops_key |=
+        str_is_nocase(first.text, "PRIMARY") || str_is_nocase(name, "PRIMARY");
 }
 
 // PERIOD FOR, SYSTEM VERSIONING and VECTOR INDEX start with words that may also name a column.
@@ -71,21 +97,59 @@ static void read_labels(DdlParser *parser, const DdlWords *arguments, MysqlColum
     }
 }
 
-static void read_type(DdlParser *parser, const DdlWords *words, MysqlColumn *column) {
+static Str lowered(Arena *arena, Str text) {
+    char *copy = arena_bytes(arena, text.len + 1);
+    for (size_t i = 0; i < text.len; i++)
+        copy[i] = (char)tolower((uint8_t)text.data[i]);
+    copy[text.len] = '\0';
+    return (Str){copy, text.len};
+}
+
+// As the server would write it. Sets *length to the number of its words.
+static Str type_name_of(Arena *arena, const DdlWords *words, size_t *length) {
+    static const char *const synonyms[][2] = {
+        {"bool", "tinyint(1)"},  {"boolean", "tinyint(1)"},   {"int1", "tinyint"},
+        {"int2", "smallint"},    {"int3", "mediumint"},       {"middleint", "mediumint"},
+        {"int4", "int"},         {"integer", "int"},          {"int8", "bigint"},
+        {"serial", "bigint"},    {"character", "char"},       {"nchar", "char"},
+        {"nvarchar", "varchar"}, {"varcharacter", "varchar"},
+    };
+    size_t at = ddl_word_is(words, 0, "NATIONAL");
+    Str name = lowered(arena, text_at(words, at));
+    for (size_t i = 0; i < COUNT_OF(synonyms); i++)
+        if (str_is(name, synonyms[i][0]))
+            name = str_from(synonyms[i][1]);
+    bool varies = str_is(name, "char") &&
+                  (ddl_word_is(words, at + 1, "VARYING") || ddl_word_is(words, at + 1, "VARCHAR"));
+    *length = at + 1 + (varies || ddl_word_is(words, at + 1, "PRECISION"));
+    return varies ? STR("varchar") : name;
+}
+
+static void read_sizes(Arena *arena, const DdlWords *arguments, MysqlColumn *column) {
     enum { FLOAT_BITS = 24 };
-    column->type = text_at(words, 0);
-    column->kind = mysql_kind_of(column->type);
+    int64_t size, scale;
+    if (!integer_parse(text_at(arguments, 0), &size) || size == 0)
+        return;
+    if (integer_parse(text_at(arguments, 1), &scale))
+        column->type = str_format(arena, "%s(%d,%d)", column->type.data, (int)size, (int)scale);
+    else if (column->kind != MYSQL_KIND_FLOAT)
+        column->type = str_format(arena, "%s(%d)", column->type.data, (int)size);
+    else if (size > FLOAT_BITS)
+        column->kind = MYSQL_KIND_DOUBLE;
+}
+
+static void read_type(DdlParser *parser, const DdlWords *words, MysqlColumn *column) {
+    size_t length;
+    column->type = type_name_of(parser->arena, words, &length);
+    column->kind = mysql_kind_of(text_at(words, 0));
     column->is_unsigned = ddl_word_is(words, 0, "SERIAL");
-    const DdlWords *arguments = words->count > 1 ? words->items[1].group : NULL;
-    int64_t size = 0;
+    column->nullable = !ddl_word_is(words, 0, "SERIAL");
+    const DdlWords *arguments = length < words->count ? words->items[length].group : NULL;
     if (arguments && (column->kind == MYSQL_KIND_ENUM || column->kind == MYSQL_KIND_SET))
         read_labels(parser, arguments, column);
-    else if (arguments && arguments->count == 1 && integer_parse(text_at(arguments, 0), &size) &&
-             size > 0)
-        column->type = str_format(parser->arena, "%.*s(%d)", STR_ARG(column->type), (int)size);
+    else if (arguments)
+        read_sizes(parser->arena, arguments, column);
 
-    if (column->kind == MYSQL_KIND_FLOAT && size > FLOAT_BITS)
-        column->kind = MYSQL_KIND_DOUBLE;
     if (ddl_word_is(words, 0, "REAL") && parser->sql_mode & SQL_MODE_REAL_AS_FLOAT)
         column->kind = MYSQL_KIND_FLOAT;
     if (ddl_word_is(words, 1, "VARBINARY")) // After LONG.
@@ -101,7 +165,18 @@ static void read_type(DdlParser *parser, const DdlWords *words, MysqlColumn *col
         column->kind == MYSQL_KIND_UNKNOWN || parser->sql_mode & SQL_MODE_ORACLE;
 }
 
-static void read_attributes(const DdlWords *words, DdlChange *change) {
+// Reads the word at a position above 0, if it starts a constraint.
+static void read_constraint(DdlParser *parser, const DdlWords *words, size_t at,
+                            MysqlColumn *column) {
+    if (ddl_word_is(words, at, "NULL") && !ddl_word_is(words, at - 1, "SET"))
+        column->nullable = !ddl_word_is(words, at - 1, "NOT");
+    else if (ddl_word_is(words, at, "AUTO_INCREMENT") || ddl_word_is(words, at, "SERIAL"))
+        column->nullable = false;
+    else if (ddl_word_is(words, at, "KEY") && !ddl_word_is(words, at - 1, "UNIQUE"))
+        ARRAY_PUSH(parser->arena, &parser->statement->key, column->name);
+}
+
+static void read_attributes(DdlParser *parser, const DdlWords *words, DdlChange *change) {
     MysqlColumn *column = &change->column;
     for (size_t i = 1; i < words->count && !ddl_word_is(words, i, "PARTITION"); i++) {
         if (take_charset(words, &i, &column->charset))
@@ -114,6 +189,8 @@ static void read_attributes(const DdlWords *words, DdlChange *change) {
             column->charset = STR("ucs2");
         else if (ddl_word_is(words, i, "BYTE"))
             column->charset = STR("binary");
+        else if (ddl_word_is(words, i, "COMMENT"))
+            column->comment = text_at(words, ++i);
         else if (ddl_word_is(words, i, "FIRST"))
             change->first = true;
         else if (ddl_word_is(words, i, "AFTER"))
@@ -121,6 +198,8 @@ static void read_attributes(const DdlWords *words, DdlChange *change) {
         else if (ddl_word_is(words, i, "DEFAULT") || ddl_word_is(words, i, "REFERENCES") ||
                  ddl_word_is(words, i, "CONSTRAINT") || ddl_word_is(words, i, "."))
             i += !ddl_word_is(words, i + 1, "FIRST") || !ddl_word_is(words, i, "DEFAULT");
+        else
+            read_constraint(parser, words, i, column);
     }
 }
 
@@ -130,84 +209,6 @@ void ddl_read_column(DdlParser *parser, DdlAction action, Str old_name, Str name
         return;
     DdlChange change = {action, old_name, {.name = name}};
     read_type(parser, definition, &change.column);
-    read_attributes(definition, &change);
+    read_attributes(parser, definition, &change);
     ARRAY_PUSH(parser->arena, &parser->statement->changes, change);
-}
-
-static MysqlColumn with_charset(MysqlColumn column, Str charset) {
-    if (column.kind != MYSQL_KIND_TEXT)
-        return column;
-    if (!column.charset.len)
-        column.charset = charset;
-    if (str_is_nocase(column.charset, "binary"))
-        column.kind = MYSQL_KIND_BINARY;
-    return column;
-}
-
-static const DdlChange *change_of(const DdlStatement *statement, const MysqlColumns *old,
-                                  size_t column) {
-    for (size_t i = 0; i < statement->changes.count; i++) {
-        const DdlChange *change = &statement->changes.items[i];
-        size_t position;
-        if (mysql_columns_find(old, change->old_name, &position) && position == column)
-            return change;
-    }
-    return NULL;
-}
-
-static void move_column(MysqlColumns *columns, size_t from, size_t to) {
-    MysqlColumn moved = columns->items[from];
-    for (size_t i = from; i != to; i += from < to ? 1 : (size_t)-1)
-        columns->items[i] = columns->items[from < to ? i + 1 : i - 1];
-    columns->items[to] = moved;
-}
-
-// A column that IF NOT EXISTS or IF EXISTS let the server pass over is passed over here too.
-static bool place_column(Arena *arena, MysqlColumns *columns, const DdlChange *change) {
-    size_t from, anchor;
-    bool exists = mysql_columns_find(columns, change->column.name, &from);
-    if (exists == (change->action == DDL_ADD))
-        return true;
-    if (!exists)
-        ARRAY_PUSH(arena, columns, change->column);
-    else if (str_equal_nocase(change->old_name, change->column.name))
-        columns->items[from] = change->column; // MariaDB can modify one that it has just added.
-    if (change->first)
-        move_column(columns, from, 0);
-    if (!change->after.len)
-        return true;
-    TRY(mysql_columns_find(columns, change->after, &anchor));
-    move_column(columns, from, anchor < from ? anchor + 1 : anchor);
-    return true;
-}
-
-// As the server does it: the old columns change at once, by their old names, and then the new and
-// the moved ones take their places in turn, by the new names.
-TableSchema *ddl_apply(const DdlStatement *statement, const TableSchema *before, TableName name) {
-    CLEANUP(arena_free) Arena *arena = arena_new();
-    MysqlColumns columns = {0};
-    for (size_t i = 0; i < before->columns.count; i++) {
-        const DdlChange *change = change_of(statement, &before->columns, i);
-        MysqlColumn column = before->columns.items[i];
-        if (change && change->action == DDL_DROP_COLUMN)
-            continue;
-        if (change && change->action == DDL_REDEFINE)
-            column = change->column;
-        else if (change)
-            column.name = change->column.name;
-        ARRAY_PUSH(arena, &columns, column);
-    }
-    for (size_t i = 0; i < statement->changes.count; i++) {
-        const DdlChange *change = &statement->changes.items[i];
-        if ((change->action == DDL_ADD || change->action == DDL_REDEFINE) &&
-            !place_column(arena, &columns, change))
-            return NULL;
-    }
-    Str charset = statement->charset.len ? statement->charset : before->charset;
-    for (size_t i = 0; i < columns.count; i++) {
-        if (statement->converts && statement->charset.len)
-            columns.items[i].charset = (Str){0};
-        columns.items[i] = with_charset(columns.items[i], charset);
-    }
-    return statement->unclear ? NULL : table_schema_new(name, charset, &columns);
 }

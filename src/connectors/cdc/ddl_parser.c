@@ -184,15 +184,24 @@ static bool starts_write(DdlWord word) {
     return is_keyword(word, "SELECT"); // How a call of a function that writes is logged.
 }
 
-// Takes every name for a table, up to where an INSERT turns to what it only reads.
+// Whether the statement has named, by this word, all the tables that it may change.
+static bool ends_written(DdlWord verb, DdlWord word) {
+    if (is_keyword(verb, "UPDATE") || is_keyword(verb, "DELETE"))
+        return is_keyword(word, "SET") || is_keyword(word, "WHERE");
+    return !is_keyword(verb, "WITH") &&
+           (word.token == DDL_TOKEN_LEFT || is_keyword(word, "SELECT") || is_keyword(word, "SET"));
+}
+
+// Takes every name up to there for a table's. A subquery's words end nothing.
 static void gather_written(DdlParser *parser, Tokenizer *tokenizer, DdlWord verb) {
-    bool inserts = is_keyword(verb, "INSERT") || is_keyword(verb, "REPLACE");
     parser->statement->kind = DDL_WRITE;
     Str database = parser->database;
     DdlWord previous = verb;
+    int depth = 0;
     for (DdlWord word = next_word(tokenizer); word.token; word = next_word(tokenizer)) {
-        if (inserts && (word.token == DDL_TOKEN_LEFT || is_keyword(word, "SELECT")))
+        if (depth == 0 && previous.token != DDL_TOKEN_DOT && ends_written(verb, word))
             return;
+        depth += (word.token == DDL_TOKEN_LEFT) - (word.token == DDL_TOKEN_RIGHT);
         if (word.token != DDL_TOKEN_STRING && word.text.len &&
             (word.quoted || is_name_byte(word.text.data[0]))) {
             TableName table = {database, word.text};

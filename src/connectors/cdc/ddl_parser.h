@@ -36,6 +36,8 @@ bool ddl_word_is(const DdlWords *words, size_t position, const char *keyword);
 void ddl_read_column(DdlParser *parser, DdlAction action, Str old_name, Str name,
                      const DdlWords *definition);
 void ddl_read_drop(DdlParser *parser, Str name, const DdlWords *rest);
+void ddl_read_index(DdlParser *parser, DdlWord first, const DdlWords *rest);
+void ddl_read_dropped_index(DdlParser *parser, DdlWord first, const DdlWords *rest);
 void ddl_read_options(DdlParser *parser, const DdlWords *options);
 void ddl_read_other_alteration(DdlParser *parser, DdlWord first, const DdlWords *rest);
 

@@ -12,7 +12,7 @@ static GtidRange *ranges_of(const GtidSet *set) {
     return (GtidRange *)set->ranges.data;
 }
 
-static size_t count_of(const GtidSet *set) {
+size_t gtid_set_count(const GtidSet *set) {
     return set->ranges.len / sizeof(GtidRange);
 }
 
@@ -35,7 +35,7 @@ static bool lies_before(const GtidRange *a, const GtidRange *b) {
 void gtid_set_add(GtidSet *set, const GtidRange *range) {
     buffer_reserve(&set->ranges, sizeof *range);
     GtidRange *ranges = ranges_of(set);
-    size_t count = count_of(set);
+    size_t count = gtid_set_count(set);
     size_t start = 0;
     while (start < count && lies_before(&ranges[start], range))
         start++;
@@ -52,9 +52,25 @@ void gtid_set_add(GtidSet *set, const GtidRange *range) {
     set->ranges.len = (count + 1 - (end - start)) * sizeof merged;
 }
 
+bool gtid_set_contains(const GtidSet *set, const GtidRange *range) {
+    for (size_t i = 0; i < gtid_set_count(set); i++) {
+        const GtidRange *own = &ranges_of(set)[i];
+        if (compare_origins(own, range) == 0 && range->last <= own->last &&
+            (range->mariadb || range->first >= own->first))
+            return true;
+    }
+    return false;
+}
+
+bool gtid_set_covers(const GtidSet *set, const GtidSet *subset) {
+    for (size_t i = 0; i < gtid_set_count(subset); i++)
+        TRY(gtid_set_contains(set, &ranges_of(subset)[i]));
+    return true;
+}
+
 void gtid_set_close_gaps(GtidSet *set) {
     GtidSet closed = {0};
-    for (size_t i = 0; i < count_of(set); i++) {
+    for (size_t i = 0; i < gtid_set_count(set); i++) {
         GtidRange range = ranges_of(set)[i];
         range.first = 1;
         gtid_set_add(&closed, &range);
@@ -150,7 +166,7 @@ static void format_uuid(Buffer *out, const uint8_t *uuid) {
 }
 
 void gtid_set_format(Buffer *out, const GtidSet *set) {
-    for (size_t i = 0; i < count_of(set); i++) {
+    for (size_t i = 0; i < gtid_set_count(set); i++) {
         const GtidRange *range = &ranges_of(set)[i];
         bool continues = i > 0 && compare_origins(range - 1, range) == 0;
         if (i > 0 && !continues)
@@ -172,7 +188,7 @@ void gtid_set_format(Buffer *out, const GtidSet *set) {
 
 void gtid_set_encode(Buffer *out, const GtidSet *set) {
     const GtidRange *ranges = ranges_of(set);
-    size_t count = count_of(set);
+    size_t count = gtid_set_count(set);
     uint64_t origins = 0;
     bool tagged = false;
     for (size_t i = 0; i < count; i++) {

@@ -2,7 +2,7 @@
 
 #include "state/sqlite_file.h"
 
-enum { KEYS_PER_ROUND = 2048 };
+enum { KEYS_PER_ROUND = 2048, CHANGE_OVERHEAD_BYTES = 160 };
 
 // One transaction that never ends, since nothing here has to outlive the process.
 static const char setup[] =
@@ -39,7 +39,7 @@ static void bind_bytes(sqlite3_stmt *statement, int position, Str bytes) {
 bool kept_changes_add(KeptChanges *kept, const KeptChange *change, Error *err) {
     if (!kept->database)
         TRY(open_database(kept, err));
-    sqlite3_bind_int64(kept->insert, 1, (int64_t)change->origin.table);
+    sqlite3_bind_int64(kept->insert, 1, (int64_t)change->origin.table->number);
     bind_bytes(kept->insert, 2, change->origin.key);
     sqlite3_bind_int64(kept->insert, 3, change->origin.mark);
     sqlite3_bind_int(kept->insert, 4, change->retracts);
@@ -104,13 +104,17 @@ static bool claim_by_asking(KeptChanges *kept, CdcSession *session, const KeptRa
     }
 }
 
+static bool read_size(void *context, sqlite3_stmt *row, Error *err) {
+    *(size_t *)context = (size_t)sqlite3_column_int64(row, 0);
+    return true;
+}
+
 bool kept_changes_claim(KeptChanges *kept, CdcSession *session, const KeptRange *range,
-                        size_t *count, Error *err) {
-    *count = 0;
+                        size_t *bytes, Error *err) {
+    *bytes = 0;
     if (!kept->database)
         return true;
     TRY(run(kept, "DELETE FROM claimed", SQL_NO_VALUES, err));
-    unsigned before = (unsigned)sqlite3_total_changes(kept->database);
     if (range->high.len == 0)
         TRY(run(kept, "INSERT INTO claimed SELECT id FROM change WHERE tbl = ?",
                 SQL_VALUES(SQL_INTEGER(range->table)), err));
@@ -119,8 +123,10 @@ bool kept_changes_claim(KeptChanges *kept, CdcSession *session, const KeptRange 
                 SQL_VALUES(SQL_INTEGER(range->table), SQL_BYTES(range->high)), err));
     else
         TRY(claim_by_asking(kept, session, range, err));
-    *count = (unsigned)sqlite3_total_changes(kept->database) - before;
-    return true;
+    return sqlite_query(kept->database,
+                        "SELECT SUM(2 * LENGTH(key) + 2 * LENGTH(row) + ?) "
+                        "FROM claimed CROSS JOIN change USING (id)",
+                        SQL_VALUES(SQL_INTEGER(CHANGE_OVERHEAD_BYTES)), read_size, bytes, err);
 }
 
 typedef struct {

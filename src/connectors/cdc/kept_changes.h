@@ -33,9 +33,10 @@ typedef struct {
     Str high;
 } KeptRange;
 
-// Settles which changes the next two calls mean. They are visited in the order of the log.
+// Settles which changes the next two calls mean, and says about how much memory they would take.
+// They are visited in the order of the log.
 MUST_USE bool kept_changes_claim(KeptChanges *kept, CdcSession *session, const KeptRange *range,
-                                 size_t *count, Error *err);
+                                 size_t *bytes, Error *err);
 MUST_USE bool kept_changes_visit_claimed(KeptChanges *kept, KeptVisitor visit, void *context,
                                          Error *err);
 MUST_USE bool kept_changes_drop_claimed(KeptChanges *kept, Error *err);

@@ -7,21 +7,29 @@ LogBlock *log_block_new(void) {
     Arena *arena = arena_new();
     LogBlock *block = ARENA_NEW(arena, LogBlock);
     block->arena = arena;
+    block->news.arena = arena;
     return block;
 }
 
 void log_block_free(LogBlock **block) {
     if (!*block)
         return;
-    batch_free(&(*block)->batch);
+    for (size_t i = 0; i < (*block)->parts.count; i++)
+        batch_free(&(*block)->parts.items[i].batch);
     Arena *arena = (*block)->arena;
     arena_free(&arena);
     *block = NULL;
 }
 
+void log_block_discard(void *block) {
+    LogBlock *discarded = block;
+    log_block_free(&discarded);
+}
+
 typedef struct {
-    const Node *source;
-    LogBlock *block;
+    Arena *arena;
+    BlockPart *part;
+    bool wants_origins;
     const LogLayout *layout;
     Str *fields; // Of one image, for each logged column. A NULL has no data.
     Str *edited; // The document before the update, where a field holds only edits to it.
@@ -101,26 +109,26 @@ static bool note_origin(Decoder *decoder, LogMark mark, Error *err) {
             TRY(decode_field(decoder, position, &value, err));
         range_key_append(&decoder->key, layout->table->columns.items[position].kind, &value);
     }
-    LogBlock *block = decoder->block;
-    Str key = str_copy(block->arena, buffer_str(&decoder->key));
-    ARRAY_PUSH(block->arena, &block->origins, (RowOrigin){layout->snapshot_table, key, mark});
+    Str key = str_copy(decoder->arena, buffer_str(&decoder->key));
+    ARRAY_PUSH(decoder->arena, &decoder->part->origins, (RowOrigin){layout->unread, key, mark});
     return true;
 }
 
 static bool store_image(Decoder *decoder, RowKind kind, LogMark mark, Error *err) {
     const RowShape *shape = &decoder->layout->shape;
-    Batch *batch = decoder->block->batch;
+    Batch *batch = decoder->part->batch;
     size_t row = batch_add_row(batch, kind);
     for (size_t i = 0; i < shape->count; i++) {
-        size_t position = shape->items[i].position;
-        bool is_null = !decoder->fields[position].data;
+        size_t position = shape->items[i].column ? shape->items[i].position : 0;
+        bool is_null = !shape->items[i].column || !decoder->fields[position].data;
         MysqlValue value;
         if (!is_null)
             TRY(decode_field(decoder, position, &value, err));
-        TRY(row_shape_store(decoder->source->config, &shape->items[i], is_null ? NULL : &value,
-                            &decoder->scratch[position], &batch->columns[i], row, err));
+        TRY(row_shape_store(decoder->layout->outlet->config, &shape->items[i],
+                            is_null ? NULL : &value, &decoder->scratch[position],
+                            &batch->columns[i], row, err));
     }
-    return !decoder->block->wants_origins || note_origin(decoder, mark, err);
+    return !decoder->wants_origins || note_origin(decoder, mark, err);
 }
 
 static bool decode_event(Decoder *decoder, const LoggedRows *event, Error *err) {
@@ -143,25 +151,28 @@ static bool decode_event(Decoder *decoder, const LoggedRows *event, Error *err) 
     return true;
 }
 
-static void discard_rows(LogBlock *block, size_t start) {
-    Batch *batch = block->batch;
+static void discard_rows(BlockPart *part, size_t start) {
+    Batch *batch = part->batch;
     for (size_t i = 0; i < batch->column_count; i++)
         for (size_t row = start; row < batch->rows; row++)
             vector_set_valid(&batch->columns[i], row);
     batch->rows = start;
-    block->origins.count = MIN(block->origins.count, start);
+    part->origins.count = MIN(part->origins.count, start);
 }
 
-static bool decode_events(Decoder *decoder, Error *err) {
-    LogBlock *block = decoder->block;
-    for (size_t i = 0; i < block->events.count; i++) {
-        const LoggedRows *event = &block->events.items[i];
+static bool decode_part(Decoder *decoder, Error *err) {
+    enum { USUAL_IMAGE_BYTES = 96 };
+    BlockPart *part = decoder->part;
+    size_t capacity = MAX(part->bytes / USUAL_IMAGE_BYTES + 2, part->events.count);
+    part->batch = outlet_batch(part->outlet, MIN(capacity, (size_t)2 * BATCH_ROWS));
+    for (size_t i = 0; i < part->events.count; i++) {
+        const LoggedRows *event = &part->events.items[i];
         TableName table = event->layout->table->name;
-        size_t start = block->batch->rows;
+        size_t start = part->batch->rows;
         use_layout(decoder, event->layout);
         if (decode_event(decoder, event, err)) {
-            metadata_fill(decoder->source, block->batch, start,
-                          &(RowMetadata){table, event->time_s, event->query});
+            outlet_fill_metadata(part->outlet, part->batch, start,
+                                 &(RowMetadata){table, event->time_s, event->query});
             continue;
         }
         error_prefix(err, "a logged row of " TABLE_FORMAT, TABLE_ARG(table));
@@ -169,21 +180,20 @@ static bool decode_events(Decoder *decoder, Error *err) {
             return false;
         if (event->on_fault == FAULT_WARN)
             log_warning("%s; skipping its event", err->message);
-        discard_rows(block, start);
+        discard_rows(part, start);
     }
     return true;
 }
 
-void log_block_decode(const Node *source, LogBlock *block) {
-    enum { USUAL_IMAGE_BYTES = 96 };
-    if (block->events.count == 0)
-        return;
-    block->batch =
-        batch_new(&source->schema, MIN(block->bytes / USUAL_IMAGE_BYTES + 2, 2 * BATCH_ROWS));
-    Decoder decoder = {source, block};
+void log_block_decode(LogBlock *block) {
+    Decoder decoder = {block->arena};
     Error err;
-    if (!decode_events(&decoder, &err))
-        block->failure = arena_copy(block->arena, &err, sizeof err);
+    for (size_t i = 0; i < block->parts.count && !block->failure; i++) {
+        decoder.part = &block->parts.items[i];
+        decoder.wants_origins = block->wants_origins && decoder.part->concerns_snapshot;
+        if (!decode_part(&decoder, &err))
+            block->failure = arena_copy(block->arena, &err, sizeof err);
+    }
     use_layout(&decoder, NULL);
     buffer_free(&decoder.key);
 }

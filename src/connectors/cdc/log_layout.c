@@ -21,22 +21,24 @@ static bool read_stored(LogLayout *layout, bool lenient, Error *err) {
     return true;
 }
 
-// A key that has lost a column is left short; the snapshot notices that change by itself.
-static void bind_key(LogLayout *layout, const RangeKeys *snapshot) {
-    layout->snapshot_table = NO_TABLE;
-    for (size_t i = 0; i < snapshot->count; i++) {
-        const RangeKey *key = &snapshot->items[i];
-        if (!table_name_equal(key->table, layout->table->name))
-            continue;
-        layout->snapshot_table = i;
-        for (size_t j = 0, position; j < key->columns.count; j++)
-            if (mysql_columns_find(&layout->table->columns, key->columns.items[j].name, &position))
-                ARRAY_PUSH(layout->arena, &layout->key, position);
+static void bind_key(LogLayout *layout, const UnreadTables *unread) {
+    for (size_t i = 0; i < unread->count && !layout->unread; i++)
+        if (table_name_equal(unread->items[i].key.table, layout->table->name))
+            layout->unread = &unread->items[i];
+    const MysqlColumns *columns = &layout->table->columns;
+    for (size_t i = 0, position; layout->unread && i < layout->unread->key.columns.count; i++) {
+        const MysqlColumn *column = &layout->unread->key.columns.items[i];
+        if (!mysql_columns_find(columns, column->name, &position) ||
+            columns->items[position].kind != column->kind) {
+            layout->key.count = 0;
+            return;
+        }
+        ARRAY_PUSH(layout->arena, &layout->key, position);
     }
 }
 
-bool log_layout_new(const Node *source, const TableSchema *table, const TableMapEvent *map,
-                    const RangeKeys *snapshot, bool lenient, LogLayout **out, Error *err) {
+bool log_layout_new(const Outlet *outlet, const TableSchema *table, const TableMapEvent *map,
+                    const UnreadTables *unread, bool lenient, LogLayout **out, Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
     arena_keep(arena, table->arena);
     LogLayout *layout = ARENA_NEW(arena, LogLayout);
@@ -47,8 +49,10 @@ bool log_layout_new(const Node *source, const TableSchema *table, const TableMap
                         "after that change, or with a new snapshot.");
         return WITH_CONTEXT(err, TABLE_FORMAT, TABLE_ARG(table->name));
     }
-    TRY(row_shape_bind(arena, source, table, &layout->shape, err));
-    bind_key(layout, snapshot);
+    arena_keep(arena, outlet->arena);
+    layout->outlet = outlet;
+    TRY(row_shape_bind(arena, outlet, table, &layout->shape, err));
+    bind_key(layout, unread);
     layout->arena = arena_retain(arena);
     *out = layout;
     return true;

@@ -4,10 +4,8 @@
 
 #include "connectors/cdc/event.h"
 #include "connectors/cdc/log_value.h"
-#include "connectors/cdc/range_key.h"
 #include "connectors/cdc/row_shape.h"
-
-#define NO_TABLE SIZE_MAX
+#include "connectors/cdc/unread_table.h"
 
 typedef struct {
     Arena *arena;
@@ -15,13 +13,15 @@ typedef struct {
     Str types; // These two are the table map's.
     Str metadata;
     const LogColumn *stored; // One for each type.
+    const Outlet *outlet;
     RowShape shape;
-    size_t snapshot_table; // Its position among the snapshot's tables, or NO_TABLE.
-    ColumnList key;        // The columns of its RangeKey there.
+    UnreadTable *unread; // NULL unless it is among the snapshot's tables.
+    ColumnList key;      // The columns of its RangeKey there. None if they have been altered.
 } LogLayout;
 
 // With `lenient`, the log may have more columns at the end, as servers add hidden numbers there.
-MUST_USE bool log_layout_new(const Node *source, const TableSchema *table, const TableMapEvent *map,
-                             const RangeKeys *snapshot, bool lenient, LogLayout **out, Error *err);
+MUST_USE bool log_layout_new(const Outlet *outlet, const TableSchema *table,
+                             const TableMapEvent *map, const UnreadTables *unread, bool lenient,
+                             LogLayout **out, Error *err);
 void log_layout_free(LogLayout **layout);
 bool log_layout_serves(const LogLayout *layout, const TableMapEvent *map);

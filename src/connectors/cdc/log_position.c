@@ -46,7 +46,7 @@ void log_position_encode(Buffer *out, const LogPosition *position) {
     buffer_append_varint(out, position->server);
     buffer_append_sized(out, position->file);
     buffer_append_varint(out, position->offset);
-    buffer_append_varint(out, position->has_gtids);
+    buffer_append_varint(out, position->has_gtids | (unsigned)position->gtids_lead << 1);
     buffer_append_sized(out, position->gtids);
     buffer_append_varint(out, position->skip_events);
     buffer_append_varint(out, position->skip_rows);
@@ -54,12 +54,13 @@ void log_position_encode(Buffer *out, const LogPosition *position) {
 }
 
 bool log_position_decode(ByteReader *reader, LogPosition *position, Error *err) {
-    uint64_t has_gtids;
+    uint64_t flags;
     TRY(byte_reader_varint(reader, &position->server, err));
     TRY(byte_reader_sized(reader, &position->file, err));
     TRY(byte_reader_varint(reader, &position->offset, err));
-    TRY(byte_reader_varint(reader, &has_gtids, err));
-    position->has_gtids = has_gtids != 0;
+    TRY(byte_reader_varint(reader, &flags, err));
+    position->has_gtids = flags & 1;
+    position->gtids_lead = flags & 2;
     TRY(byte_reader_sized(reader, &position->gtids, err));
     TRY(byte_reader_varint(reader, &position->skip_events, err));
     TRY(byte_reader_varint(reader, &position->skip_rows, err));

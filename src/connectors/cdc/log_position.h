@@ -17,6 +17,7 @@ typedef struct {
     uint64_t offset;
     bool has_gtids;
     Str gtids;
+    bool gtids_lead; // It began as GTIDs, so some of them may lie beyond the file and offset.
 
     // What the startup options have yet to pass over.
     uint64_t skip_events;

@@ -1,6 +1,7 @@
 // The `polardbx-cdc` connector: `mysql-cdc`, with a few options of its own.
 #include "connectors/cdc/config.h"
 #include "connectors/cdc/connector.h"
+#include "connectors/cdc/sharing_key.h"
 
 typedef struct {
     PolardbxConfig config;
@@ -81,7 +82,8 @@ static bool respell(const TableUse *table, TableUse *out, Error *err) {
 }
 
 // The server does not trim the names, so a space would make one match nothing.
-static bool read_tables(const TableUse *table, const char *key, Str list, StrList *out, Error *err) {
+static bool read_tables(const TableUse *table, const char *key, Str list, StrList *out,
+                        Error *err) {
     for (bool more = list.len > 0; more;) {
         Str item, database, name;
         more = str_cut(list, STR(","), &item, &list);
@@ -112,6 +114,7 @@ static bool plan_source(const TableUse *given, SourcePlan *out, Error *err) {
     if (!is_set(given, "heartbeat.interval"))
         config->heartbeat_ms = HEARTBEAT_OF_SERVER;
     out->config = config;
+    out->sharing_key = cdc_sharing_key(given, config);
     return true;
 }
 

@@ -2,62 +2,71 @@
 
 #include "connectors/cdc/log_dump.h"
 
+static MapEntry *next_entry(const PreparedXa *prepared, size_t *cursor) {
+    return prepared->transactions ? hash_map_next(prepared->transactions, cursor) : NULL;
+}
+
 void prepared_xa_free(PreparedXa *prepared) {
+    size_t cursor = 0;
+    for (MapEntry *entry; (entry = next_entry(prepared, &cursor));)
+        spool_free(entry->value);
     hash_map_free(&prepared->transactions);
 }
 
-static void store(PreparedXa *prepared, Str xid, Str records) {
+// An empty spool under that id.
+static Spool *make_place(PreparedXa *prepared, Str xid) {
     if (!prepared->transactions)
         prepared->transactions = hash_map_new();
-    MapEntry *entry = hash_map_obtain(prepared->transactions, xid, hash_bytes(xid), 0, NULL);
-    hash_map_set_value(prepared->transactions, entry, records);
+    Spool *events =
+        hash_map_obtain(prepared->transactions, xid, hash_bytes(xid), sizeof(Spool), NULL)->value;
+    spool_free(events);
     prepared->changed = true;
+    return events;
 }
 
 void prepared_xa_encode(Buffer *out, const PreparedXa *prepared) {
     size_t cursor = 0;
-    for (const MapEntry *entry;
-         prepared->transactions && (entry = hash_map_next(prepared->transactions, &cursor));) {
+    for (const MapEntry *entry; (entry = next_entry(prepared, &cursor));) {
+        const Spool *events = entry->value;
+        if (events->file_size > 0)
+            continue;
         buffer_append_sized(out, map_entry_key(entry));
-        buffer_append_sized(out, map_entry_value(entry));
+        buffer_append_sized(out, buffer_str(&events->tail));
     }
+}
+
+static bool decode_events(Spool *events, Str records, Error *err) {
+    for (ByteReader reader = {records, 0}; byte_reader_left(&reader) > 0;) {
+        uint64_t len;
+        Str record;
+        TRY(byte_reader_le(&reader, sizeof len, &len, err));
+        TRY(byte_reader_take(&reader, len, &record, err));
+        TRY(spool_append(events, (Str){0}, record, err));
+    }
+    return true;
 }
 
 bool prepared_xa_decode(PreparedXa *prepared, ByteReader *reader, Error *err) {
     while (byte_reader_left(reader) > 0) {
         Str xid, records;
         TRY(byte_reader_sized(reader, &xid, err) && byte_reader_sized(reader, &records, err));
-        store(prepared, xid, records);
+        TRY(decode_events(make_place(prepared, xid), records, err));
     }
     return true;
 }
 
-bool prepared_xa_put(PreparedXa *prepared, Transaction *transaction, Error *err) {
-    if (spool_size(&transaction->events) > EVENT_MAX_SIZE)
-        return FAIL(err, "a prepared XA transaction is larger than the limit of 1 GiB");
-    CLEANUP(buffer_free) Buffer records = {0};
-    for (size_t offset = 0; offset < spool_size(&transaction->events);) {
-        Str record;
-        TRY(spool_read(&transaction->events, &offset, &record, err));
-        buffer_append_sized(&records, record);
-    }
-    store(prepared, buffer_str(&transaction->xid), buffer_str(&records));
-    return true;
+void prepared_xa_put(PreparedXa *prepared, Transaction *transaction) {
+    *make_place(prepared, buffer_str(&transaction->xid)) = transaction->events;
+    transaction->events = (Spool){0};
 }
 
-bool prepared_xa_take(PreparedXa *prepared, Transaction *transaction, bool *found, Error *err) {
+bool prepared_xa_take(PreparedXa *prepared, Transaction *transaction) {
     Str xid = buffer_str(&transaction->xid);
     MapEntry *entry =
         prepared->transactions ? hash_map_find(prepared->transactions, xid, hash_bytes(xid)) : NULL;
-    *found = entry != NULL;
-    if (!entry)
-        return true;
-    ByteReader reader = {map_entry_value(entry), 0};
-    while (byte_reader_left(&reader) > 0) {
-        Str record;
-        TRY(byte_reader_sized(&reader, &record, err));
-        TRY(spool_append(&transaction->events, (Str){0}, record, err));
-    }
+    TRY(entry);
+    spool_free(&transaction->events);
+    transaction->events = *(Spool *)entry->value;
     hash_map_remove(prepared->transactions, entry);
     prepared->changed = true;
     return true;
@@ -79,12 +88,14 @@ static bool search_file(CdcSession *session, Search *search, Str file, Error *er
         Event event;
         TRY(log_dump_next(&dump, &event, err));
         if (event.type == 0 || !str_equal(buffer_str(&dump.file), file) ||
-            log_mark(file, dump.offset) >= search->commit)
-            return prepared_xa_take(&last, search->wanted, &search->found, err);
+            log_mark(file, dump.offset) >= search->commit) {
+            search->found = prepared_xa_take(&last, search->wanted);
+            return true;
+        }
         TRY(transaction_add(&read, &event, err));
         if (read.status == TRANSACTION_XA_PREPARED &&
             str_equal(buffer_str(&read.xid), buffer_str(&search->wanted->xid)))
-            TRY(prepared_xa_put(&last, &read, err));
+            prepared_xa_put(&last, &read);
         if (read.status != TRANSACTION_OPEN)
             transaction_reset(&read);
     }

@@ -4,12 +4,14 @@
 
 #include "vector/packed_row.h"
 
-enum { DENSE_STEPS = 15, PART_BYTES = 1 << 20, MEMORY_BYTES = 8 << 20 };
+enum { DENSE_STEPS = 15, MEMORY_BYTES = 8 << 20 };
 
-Range *range_new(const RangeKey *key, const RangeStart *start) {
+Range *range_new(const UnreadTable *table, const RangeStart *start) {
     Arena *arena = arena_new();
     Range *range = ARENA_NEW(arena, Range);
-    *range = (Range){.arena = arena, .key = key, .start = *start};
+    *range = (Range){.arena = arena, .key = &table->key, .outlet = table->outlet, .start = *start};
+    if (table->outlet)
+        arena_keep(arena, table->outlet->arena);
     range->start.low = str_copy(arena, start->low);
     if (start->scan)
         arena_keep(arena, start->scan->arena);
@@ -43,6 +45,10 @@ RangeStart range_successor(const Range *range) {
 
 // Text that is not UTF-8 comes as its own bytes, to be converted just as the log's is.
 static void select_column(Buffer *sql, const ShapeColumn *column) {
+    if (!column->column) {
+        buffer_append_text(sql, "NULL");
+        return;
+    }
     buffer_append_text(sql, column->charset ? "CAST(CONVERT(" : "");
     mysql_column_select(sql, NULL, column->column);
     if (column->charset)
@@ -72,14 +78,14 @@ static bool describe(CdcSession *session, Range *range, Error *err) {
         return true;
     CLEANUP(arena_free) Arena *arena = arena_new();
     RangeKey now;
-    TRY(range_key_choose(session, arena, table, &now, err));
+    TRY(range_key_choose(session, range->outlet->config, arena, table, &now, err));
     if (!str_equal(now.signature, range->key->signature)) {
-        error_set(err, (Span){0}, "its key was altered during the snapshot");
-        return WITH_HINT(err, "Run the job again.");
+        range->key_changed = true;
+        return true;
     }
     TableScan *scan = ARENA_NEW(arena, TableScan);
     *scan = (TableScan){arena, table, .keyed = range->uses_log && now.columns.count > 0};
-    TRY(row_shape_bind(arena, session->owner->node, table, &scan->shape, err));
+    TRY(row_shape_bind(arena, range->outlet, table, &scan->shape, err));
     scan->select = build_select(arena, scan, range->key);
     arena_keep(range->arena, arena);
     range->start.scan = scan;
@@ -93,7 +99,7 @@ static bool ask_for_bound(CdcSession *session, Range *range, Buffer *high, Error
     range_key_select(&sql, range->key);
     range_key_filter(&sql, range->key, range->start.low, (Str){0});
     range_key_order(&sql, range->key);
-    buffer_printf(&sql, " LIMIT %" PRId64 ", 1", session->config->chunk_rows - 1);
+    buffer_printf(&sql, " LIMIT %" PRId64 ", 1", range->outlet->config->chunk_rows - 1);
     MysqlRows rows;
     TRY(mysql_client_fetch_all(session->client, range->arena, buffer_str(&sql), &rows, err));
     return rows.count == 0 || range_key_append_row(high, range->key, rows.items[0].values, err);
@@ -102,7 +108,7 @@ static bool ask_for_bound(CdcSession *session, Range *range, Buffer *high, Error
 // Counting rows costs the server a second scan. Where an integer key proves dense, the next ranges
 // simply span a chunk's worth of values, which can never be too many rows.
 static bool find_bound(CdcSession *session, Range *range, Error *err) {
-    int64_t rows = session->config->chunk_rows;
+    int64_t rows = range->outlet->config->chunk_rows;
     CLEANUP(buffer_free) Buffer high = {0};
     Int128 from, to;
     bool counts = range_key_as_integer(range->key, range->start.low, &from);
@@ -121,9 +127,9 @@ static bool find_bound(CdcSession *session, Range *range, Error *err) {
 
 static bool cut(CdcSession *session, void *context, Error *err) {
     Range *range = context;
-    if (!range->start.scan)
+    if (!range->start.scan && range->outlet)
         TRY(describe(session, range, err));
-    if (range->start.scan && session->config->chunked && range->key->columns.count > 0)
+    if (range->start.scan && range->outlet->config->chunked && range->key->columns.count > 0)
         TRY(find_bound(session, range, err));
     return !range->uses_log || session->identity != range->reached.server ||
            cdc_session_visible_mark(session, &range->reached, &range->low_mark, err);
@@ -152,7 +158,6 @@ void range_cut(CdcSession *session, Range *range) {
 // The rows of a range as they arrive.
 typedef struct {
     Range *range;
-    const Node *source;
     ColumnScratch *scratch;
     RangePart part;
     size_t bytes;
@@ -165,8 +170,8 @@ static void intake_free(Intake *intake) {
     buffer_free(&intake->key);
 }
 
-static RangePart part_new(const Schema *schema, size_t rows) {
-    Batch *batch = batch_new(schema, rows);
+static RangePart part_new(const Outlet *outlet, size_t rows) {
+    Batch *batch = outlet_batch(outlet, rows);
     return (RangePart){batch, ARENA_ARRAY(batch->arena, Str, rows)};
 }
 
@@ -175,7 +180,7 @@ static bool close_part(Intake *intake, Error *err) {
     RangePart part = intake->part;
     if (!part.batch)
         return true;
-    metadata_fill(intake->source, part.batch, 0, &(RowMetadata){.table = range->key->table});
+    outlet_fill_metadata(range->outlet, part.batch, 0, &(RowMetadata){.table = range->key->table});
     intake->bytes = 0;
     if (range->part_bytes < MEMORY_BYTES) {
         range->part_bytes += batch_size(part.batch);
@@ -194,11 +199,10 @@ static bool close_part(Intake *intake, Error *err) {
 }
 
 static bool take_row(Intake *intake, const Str *values, Error *err) {
-    const CdcConfig *config = intake->source->config;
+    const CdcConfig *config = intake->range->outlet->config;
     const TableScan *scan = intake->range->start.scan;
     if (!intake->part.batch)
-        intake->part =
-            part_new(&intake->source->schema, MIN(BATCH_ROWS, (size_t)config->chunk_rows));
+        intake->part = part_new(intake->range->outlet, MIN(BATCH_ROWS, (size_t)config->chunk_rows));
     Batch *batch = intake->part.batch;
     size_t row = batch->rows++;
     for (size_t i = 0; i < scan->shape.count; i++) {
@@ -216,7 +220,8 @@ static bool take_row(Intake *intake, const Str *values, Error *err) {
                                  err));
         intake->part.keys[row] = str_copy(batch->arena, buffer_str(&intake->key));
     }
-    return (batch->rows < batch->capacity && intake->bytes < PART_BYTES) || close_part(intake, err);
+    return (batch->rows < batch->capacity && intake->bytes < RANGE_PART_BYTES) ||
+           close_part(intake, err);
 }
 
 static bool select_rows(CdcSession *session, void *context, Error *err) {
@@ -228,8 +233,7 @@ static bool select_rows(CdcSession *session, void *context, Error *err) {
     range_key_filter(&sql, range->key, range->start.low, range->high);
     TRY(mysql_client_query(session->client, buffer_str(&sql), err));
     CLEANUP(intake_free)
-    Intake intake = {range, session->owner->node,
-                     ARENA_ARRAY(range->arena, ColumnScratch, scan->shape.count)};
+    Intake intake = {range, ARENA_ARRAY(range->arena, ColumnScratch, scan->shape.count)};
     for (;;) {
         MysqlRow row;
         TRY(mysql_client_next_row(session->client, &row, err));
@@ -250,11 +254,11 @@ void range_read(CdcSession *session, Range *range) {
         note_failure(range, &err);
 }
 
-static bool unpack_part(Str packed, const Schema *schema, RangePart *out, Error *err) {
+static bool unpack_part(Str packed, const Outlet *outlet, RangePart *out, Error *err) {
     ByteReader reader = {packed, 0};
     uint64_t rows;
     TRY(byte_reader_varint(&reader, &rows, err));
-    RangePart part = part_new(schema, rows);
+    RangePart part = part_new(outlet, rows);
     CLEANUP(batch_free) Batch *batch = part.batch;
     for (; batch->rows < rows; batch->rows++) {
         Str key;
@@ -265,8 +269,7 @@ static bool unpack_part(Str packed, const Schema *schema, RangePart *out, Error 
     return true;
 }
 
-bool range_next_part(Range *range, const Schema *schema, RangeCursor *cursor, RangePart *part,
-                     Error *err) {
+bool range_next_part(Range *range, RangeCursor *cursor, RangePart *part, Error *err) {
     *part = (RangePart){0};
     if (cursor->part < range->parts.count) {
         *part = range->parts.items[cursor->part++];
@@ -276,5 +279,5 @@ bool range_next_part(Range *range, const Schema *schema, RangeCursor *cursor, Ra
     Str packed;
     return cursor->offset == spool_size(&range->overflow) ||
            (spool_read(&range->overflow, &cursor->offset, &packed, err) &&
-            unpack_part(packed, schema, part, err));
+            unpack_part(packed, range->outlet, part, err));
 }

@@ -1,9 +1,9 @@
 // range.h: one key range of a table, from where it is cut to where its rows have been read.
 #pragma once
 
-#include "connectors/cdc/range_key.h"
 #include "connectors/cdc/row_shape.h"
 #include "connectors/cdc/spool.h"
+#include "connectors/cdc/unread_table.h"
 
 // What to select from a table. It is immutable, and lives in an arena of its own.
 typedef struct {
@@ -22,6 +22,8 @@ typedef struct {
     int dense_steps;       // How many more ranges may be cut by adding to an integer key.
 } RangeStart;
 
+enum { RANGE_PART_BYTES = 1 << 20 };
+
 typedef struct {
     Batch *batch;
     Str *keys; // In its arena.
@@ -31,12 +33,14 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const RangeKey *key;
-    uint64_t generation; // The snapshot drops ranges that were cut before it last started over.
+    const Outlet *outlet; // NULL if the table is gone.
+    uint64_t generation;  // The snapshot drops ranges that were cut before it last started over.
     bool uses_log;
     LogPosition reached; // By the log reader, when the range was asked for.
     RangeStart start;
 
     // Cutting sets these. The table is gone if `start.scan` stays NULL.
+    bool key_changed; // Or else it can no longer be cut by `key`.
     Str high;         // The last key in it; empty for the table's last range.
     LogMark low_mark; // Its rows include every change up to here,
 
@@ -49,7 +53,7 @@ typedef struct {
     Error *failure;
 } Range;
 
-Range *range_new(const RangeKey *key, const RangeStart *start);
+Range *range_new(const UnreadTable *table, const RangeStart *start);
 void range_free(Range **range);
 RangeStart range_successor(const Range *range); // Borrows from the range.
 
@@ -64,5 +68,4 @@ typedef struct {
     size_t offset;
 } RangeCursor;
 
-MUST_USE bool range_next_part(Range *range, const Schema *schema, RangeCursor *cursor,
-                              RangePart *part, Error *err);
+MUST_USE bool range_next_part(Range *range, RangeCursor *cursor, RangePart *part, Error *err);

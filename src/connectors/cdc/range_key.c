@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/values/number.h"
+#include "connectors/cdc/table_choice.h"
 
 enum { INTEGER_SIZE = 9, COMPARISONS_PER_QUERY = 256 };
 
@@ -27,8 +28,8 @@ static bool find_columns(Arena *arena, const TableSchema *table, const StrList *
     return true;
 }
 
-static bool choose_columns(CdcSession *session, Arena *arena, const TableSchema *table,
-                           RangeKey *out, Error *err) {
+static bool choose_columns(CdcSession *session, const CdcConfig *config, Arena *arena,
+                           const TableSchema *table, RangeKey *out, Error *err) {
     MysqlUniqueKeys keys;
     TRY(mysql_unique_keys_read(session->client, arena, table->name.database, table->name.name,
                                &keys, err));
@@ -42,28 +43,33 @@ static bool choose_columns(CdcSession *session, Arena *arena, const TableSchema 
             primary = keys.items[i].primary;
         }
     }
-    Str named = session->config->chunk_column;
+    Str named = table_chunk_column(config, table->name);
     size_t position;
     if (primary && named.len && !mysql_columns_find(&out->columns, named, &position))
         return FAIL(err, "the chunk key column \"%s\" is not in its primary key", named.data);
     if (out->unique && named.len)
         log_notice("option \"scan.incremental.snapshot.chunk.key-column\" has no effect on a "
                    "table with a key, which is cut by all of that key's columns");
-    if (out->unique || !session->config->chunked ||
+    if (out->unique || !config->chunked ||
         (named.len && find_columns(arena, table, &(StrList){&named, 1}, &out->columns)))
         return true;
     if (named.len)
         return FAIL(err, "the chunk key column \"%s\" must exist and be NOT NULL", named.data);
+    if (config->pipeline) {
+        log_notice(TABLE_FORMAT " has no key and no chunk key column, so one query reads all of it",
+                   TABLE_ARG(table->name));
+        return true;
+    }
     error_set(err, (Span){0}, "it has no primary key");
     return WITH_HINT(err,
                      "Name a NOT NULL column in 'scan.incremental.snapshot.chunk.key-column'.");
 }
 
-bool range_key_choose(CdcSession *session, Arena *arena, const TableSchema *table, RangeKey *out,
-                      Error *err) {
+bool range_key_choose(CdcSession *session, const CdcConfig *config, Arena *arena,
+                      const TableSchema *table, RangeKey *out, Error *err) {
     *out = (RangeKey){.table = table->name};
     arena_keep(arena, table->arena);
-    if (!choose_columns(session, arena, table, out, err))
+    if (!choose_columns(session, config, arena, table, out, err))
         return WITH_CONTEXT(err, TABLE_FORMAT, TABLE_ARG(table->name));
     CLEANUP(buffer_free) Buffer signature = {0};
     buffer_append_varint(&signature, out->unique);
@@ -76,6 +82,13 @@ bool range_key_choose(CdcSession *session, Arena *arena, const TableSchema *tabl
     }
     out->signature = str_copy(arena, buffer_str(&signature));
     return true;
+}
+
+bool range_key_fail_altered(TableName table, Error *err) {
+    error_set(err, (Span){0},
+              "the key of " TABLE_FORMAT " was altered in the middle of its snapshot",
+              TABLE_ARG(table));
+    return WITH_HINT(err, "Start the job again without its checkpoint.");
 }
 
 // Each zero is followed by a 1, and two zeros end it, so that a prefix sorts first.

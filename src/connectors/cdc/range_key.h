@@ -13,11 +13,12 @@ typedef struct {
     Str signature; // Changes if the keys' bytes or order do.
 } RangeKey;
 
-typedef ARRAY(RangeKey) RangeKeys;
-
 // Its primary key, or a unique key with no NULL, or the column that the options name.
-MUST_USE bool range_key_choose(CdcSession *session, Arena *arena, const TableSchema *table,
-                               RangeKey *out, Error *err);
+MUST_USE bool range_key_choose(CdcSession *session, const CdcConfig *config, Arena *arena,
+                               const TableSchema *table, RangeKey *out, Error *err);
+
+// The error for a table whose key changed after some of its ranges were emitted.
+bool range_key_fail_altered(TableName table, Error *err);
 
 // Each adds one column's value to a key.
 void range_key_append(Buffer *key, MysqlKind kind, const MysqlValue *value);

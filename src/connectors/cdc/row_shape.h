@@ -3,18 +3,18 @@
 #pragma once
 
 #include "connectors/cdc/charset.h"
-#include "connectors/cdc/table_schema.h"
+#include "connectors/cdc/outlet.h"
 
 typedef struct {
-    const MysqlColumn *column;
-    size_t position;        // Among the table's columns.
-    const Charset *charset; // NULL if its bytes need no conversion.
+    const MysqlColumn *column; // NULL if a shape that never changes has outlived it.
+    size_t position;           // Among the table's columns.
+    const Charset *charset;    // NULL if its bytes need no conversion.
 } ShapeColumn;
 
-// One for each physical column of the source's output, whose metadata columns come after them.
+// One for each of an outlet's columns, up to its metadata.
 typedef ARRAY(ShapeColumn) RowShape;
 
-MUST_USE bool row_shape_bind(Arena *arena, const Node *source, const TableSchema *table,
+MUST_USE bool row_shape_bind(Arena *arena, const Outlet *outlet, const TableSchema *table,
                              RowShape *out, Error *err);
 
 // Space to work in, for each column, and for one thread. All zero at first.
@@ -29,14 +29,3 @@ void column_scratch_free(ColumnScratch *scratch, size_t count);
 MUST_USE bool row_shape_store(const CdcConfig *config, const ShapeColumn *column,
                               const MysqlValue *value, ColumnScratch *scratch, Vector *vector,
                               size_t row, Error *err);
-
-typedef struct {
-    TableName table;
-    int64_t time_s; // 0 in the snapshot.
-    Str query;      // With no data, it is NULL.
-} RowMetadata;
-
-bool source_uses_metadata(const Node *source, MetadataKey key);
-// For the batch's rows from `start` on: all the metadata but the row's kind.
-void metadata_fill(const Node *source, Batch *batch, size_t start, const RowMetadata *metadata);
-void metadata_fill_kinds(const Node *source, Batch *batch);

@@ -1,93 +1,146 @@
 #include "connectors/cdc/run_plan.h"
 
 #include "base/log.h"
+#include "connectors/cdc/source_metrics.h"
 #include "connectors/cdc/startup.h"
+#include "connectors/cdc/table_choice.h"
 
-static bool add_unread(CdcSession *session, RunPlan *plan, const TableSchema *table, Error *err) {
-    RangeKey key;
-    TRY(range_key_choose(session, plan->arena, table, &key, err));
-    ARRAY_PUSH(plan->arena, &plan->unread, key);
+static bool uses_log(const CdcSession *session) {
+    return session->config->startup != STARTUP_SNAPSHOT;
+}
+
+// A table that is gone stays unread, with no key, so that its last changes are not emitted.
+static bool add_unread(CdcSession *session, RunPlan *plan, TableName name,
+                       const TableSchema *schema, Error *err) {
+    UnreadTable table = {.key.table = table_name_copy(plan->arena, name), .source = session->owner};
+    if (schema) {
+        TRY(range_key_choose(session, session->config, plan->arena, schema, &table.key, err));
+        table.estimated_rows = schema->estimated_rows;
+    }
+    ARRAY_PUSH(plan->arena, &plan->unread, table);
     return true;
 }
 
 // Starts to follow a table that the checkpoint does not know.
-static bool adopt_table(CdcSession *session, RunPlan *plan, TableName name, bool reads,
-                        Error *err) {
-    TrackedTable untracked = {0};
-    TrackedTable *table = &untracked;
-    if (plan->uses_log)
-        TRY(schema_history_learn(plan->history, name, &table, err));
-    else
-        TRY(table_describe(session, name, &untracked.schema, NULL, err));
-    CLEANUP(table_schema_free) TableSchema *owned = untracked.schema;
-    if (!table || !table->schema || !table_is_captured(session->config, name))
+static bool adopt_table(CdcSession *session, RunPlan *plan, TableName name, Error *err) {
+    const CdcConfig *config = session->config;
+    TrackedTable *table = schema_history_obtain(plan->history, name);
+    table->captured = table_is_captured(config, name);
+    TRY(schema_history_learn(plan->history, table, err));
+    if (!table->schema || !table->captured)
         return true;
     RowShape shape;
-    TRY(row_shape_bind(plan->arena, session->owner->node, table->schema, &shape, err));
-    table->in_snapshot = reads;
-    if (plan->uses_log)
+    if (!config->pipeline)
+        TRY(row_shape_bind(plan->arena, schema_history_outlet(plan->history, table), table->schema,
+                           &shape, err));
+    if (uses_log(session))
         TRY(startup_check_table(session, name, err));
-    return !reads || add_unread(session, plan, table->schema, err);
+    table->in_snapshot = config->startup == STARTUP_INITIAL || !uses_log(session);
+    plan->prepared = (Str){0}; // It lacks this table's rows, so the log will be searched for them.
+    return !table->in_snapshot || add_unread(session, plan, name, table->schema, err);
 }
 
-static bool adopt_tables(CdcSession *session, RunPlan *plan, Error *err) {
+static bool fail_no_table(const CdcConfig *config, Error *err) {
+    if (config->pipeline) {
+        error_set(err, (Span){0}, "no table matches '%s'", config->pipeline->patterns.data);
+        return WITH_HINT(err, "A bare dot parts database from table, and \\. is any character. The "
+                              "account must have the SELECT privilege on the table.");
+    }
+    error_set(err, (Span){0}, "no table matches database-name '%s' and table-name '%s'",
+              config->database_pattern.data, config->table_pattern.data);
+    return WITH_HINT(err, "Each is a regular expression over the whole name. The account must "
+                          "have the SELECT privilege on the table.");
+}
+
+static bool start(CdcSession *session, RunPlan *plan, Error *err) {
     const CdcConfig *config = session->config;
+    // Before the tables, so that one created meanwhile is in the log.
+    if (plan->peer)
+        plan->position = log_position_copy(plan->arena, &plan->peer->position);
+    else if (uses_log(session))
+        TRY(startup_find_position(session, plan->arena, &plan->position, err));
     TableNames names;
     TRY(tables_list(session, plan->arena, &names, err));
-    if (names.count == 0 && !plan->restored) {
-        error_set(err, (Span){0}, "no table matches database-name '%s' and table-name '%s'",
-                  config->database_pattern.data, config->table_pattern.data);
-        return WITH_HINT(err, "Each is a regular expression over the whole name. The account must "
-                              "have the SELECT privilege on the table.");
-    }
-    bool reads = config->startup == STARTUP_INITIAL || config->startup == STARTUP_SNAPSHOT;
+    if (names.count == 0 && !(config->pipeline && config->pipeline->adds_created_tables))
+        return fail_no_table(config, err);
     for (size_t i = 0; i < names.count; i++)
-        if (!schema_history_find(plan->history, names.items[i]))
-            TRY(adopt_table(session, plan, names.items[i], reads, err));
+        TRY(adopt_table(session, plan, names.items[i], err));
     return true;
 }
 
-static bool resume_table(CdcSession *session, RunPlan *plan, size_t position, Error *err) {
-    const SourceState *state = plan->restored;
-    TableName name = state->unread.items[position];
+static bool resume_table(CdcSession *session, RunPlan *plan, const TableProgress *progress,
+                         Error *err) {
+    TableName name = progress->table;
     if (!table_is_captured(session->config, name))
         return true;
-    CLEANUP(table_schema_free) TableSchema *table = NULL;
-    TRY(table_describe(session, name, &table, NULL, err));
-    if (!table) {
-        log_warning(TABLE_FORMAT " is gone, so its snapshot ends here", TABLE_ARG(name));
+    CLEANUP(table_schema_free) TableSchema *schema = NULL;
+    TRY(table_describe(session, name, &schema, NULL, err));
+    TRY(add_unread(session, plan, name, schema, err));
+    if (!schema)
         return true;
+    if (!uses_log(session)) // With no log to follow, the definition is simply today's.
+        schema_history_define(plan->history, schema_history_obtain(plan->history, name),
+                              table_schema_new(schema));
+    UnreadTable *table = &plan->unread.items[plan->unread.count - 1];
+    buffer_append_str(&table->frontier, progress->frontier);
+    table->rows = (int64_t)progress->rows;
+    table->ranges = (int64_t)progress->ranges;
+    return progress->frontier.len == 0 || str_equal(table->key.signature, progress->signature) ||
+           range_key_fail_altered(name, err);
+}
+
+static void forget_unmatched(const CdcConfig *config, RunPlan *plan) {
+    TrackedTables tables = schema_history_list(plan->history, plan->arena);
+    for (size_t i = 0; i < tables.count; i++) {
+        TrackedTable *table = tables.items[i];
+        if (table->captured ? table_is_captured(config, table->name)
+                            : table_is_shadow(config, table->name))
+            continue;
+        if (table->captured)
+            log_info(TABLE_FORMAT " is no longer read", TABLE_ARG(table->name));
+        schema_history_forget(plan->history, table);
     }
-    TRY(add_unread(session, plan, table, err));
-    if (position > 0 || state->frontier.len == 0)
+}
+
+static bool consider_new_tables(CdcSession *session, RunPlan *plan, Error *err) {
+    const CdcConfig *config = session->config;
+    bool follows_creation = !config->pipeline || config->pipeline->adds_created_tables;
+    if (follows_creation && !config->adds_tables)
         return true;
-    plan->frontier = state->frontier;
-    if (str_equal(plan->unread.items[0].signature, state->signature))
-        return true;
-    error_set(err, (Span){0},
-              "the key of " TABLE_FORMAT " was altered in the middle of its snapshot",
-              TABLE_ARG(name));
-    return WITH_HINT(err, "Start the job again without its checkpoint.");
+    TableNames names;
+    TRY(tables_list(session, plan->arena, &names, err));
+    for (size_t i = 0; i < names.count; i++) {
+        if (schema_history_find(plan->history, names.items[i]))
+            continue;
+        if (config->adds_tables)
+            TRY(adopt_table(session, plan, names.items[i], err));
+        else if (table_is_captured(config, names.items[i]))
+            log_notice(TABLE_FORMAT " matches, but is not read, since it is new to the job; "
+                                    "scan.newly-added-table.enabled would add it",
+                       TABLE_ARG(names.items[i]));
+    }
+    return true;
 }
 
 static bool resume(CdcSession *session, RunPlan *plan, Error *err) {
     const SourceState *state = plan->restored;
     plan->position = log_position_copy(plan->arena, &state->position);
-    if (plan->uses_log != (state->position.file.len > 0 || state->position.has_gtids)) {
+    plan->prepared = state->prepared;
+    if (uses_log(session) != (state->position.file.len > 0 || state->position.has_gtids)) {
         error_set(err, (Span){0}, "a job cannot change to or from startup mode snapshot");
         return WITH_HINT(err, "Start it again without its checkpoint.");
     }
     TRY(schema_history_decode(plan->history, &(ByteReader){state->history, 0}, err));
-    schema_history_forget_uncaptured(plan->history);
+    forget_unmatched(session->config, plan);
     for (size_t i = 0; i < state->unread.count; i++)
-        TRY(resume_table(session, plan, i, err));
-    return !session->config->adds_tables || adopt_tables(session, plan, err);
+        TRY(resume_table(session, plan, &state->unread.items[i], err));
+    return consider_new_tables(session, plan, err);
 }
 
 static bool find_bound(CdcSession *session, RunPlan *plan, Error *err) {
     if (session->config->bound == BOUND_NONE)
         return true;
-    plan->bound = plan->restored ? plan->restored->bound : 0;
+    plan->bound = plan->restored ? plan->restored->bound : plan->peer ? plan->peer->bound : 0;
     if (plan->bound)
         return true;
     LogPosition end;
@@ -96,22 +149,42 @@ static bool find_bound(CdcSession *session, RunPlan *plan, Error *err) {
     return true;
 }
 
+// A start in the past may yet meet a table's CREATE, so today's definition is held back.
+static void announce_tables(CdcSession *session, RunPlan *plan) {
+    StartupMode mode = session->config->startup;
+    bool is_past =
+        mode == STARTUP_EARLIEST || mode == STARTUP_SPECIFIC || mode == STARTUP_TIMESTAMP;
+    TrackedTables tables = schema_history_list(plan->history, plan->arena);
+    size_t captured = 0;
+    for (size_t i = 0; i < tables.count; i++) {
+        TrackedTable *table = tables.items[i];
+        if (!is_past || table->since <= log_position_mark(&plan->position) || table->in_snapshot)
+            schema_history_announce(plan->history, table, &plan->news);
+        if (table->captured && !table->absent)
+            metrics_note_streaming(session->owner, table->name);
+        captured += table->captured && !table->absent;
+    }
+    for (size_t i = 0; i < plan->unread.count; i++) {
+        UnreadTable *table = &plan->unread.items[i];
+        const TrackedTable *tracked = schema_history_find(plan->history, table->key.table);
+        const Outlet *outlet = tracked ? schema_history_outlet(plan->history, tracked) : NULL;
+        table->outlet = outlet ? outlet_retain(outlet) : NULL;
+        metrics_note_unread(table);
+    }
+    metrics_note_tables(session->owner, MAX(captured, plan->unread.count), plan->unread.count);
+}
+
 static bool make(CdcSession *session, void *context, Error *err) {
     RunPlan *plan = context;
-    schema_history_free(&plan->history);
-    *plan = (RunPlan){plan->arena, plan->restored, plan->uses_log};
+    run_plan_free(plan);
+    *plan = (RunPlan){plan->arena, plan->restored, plan->peer, .news.arena = plan->arena};
     plan->history = schema_history_new(session);
     TRY(startup_check_time_zone(session, err));
-    if (plan->uses_log)
+    if (uses_log(session))
         TRY(startup_check_logging(session, err));
-    if (plan->restored) {
-        TRY(resume(session, plan, err));
-    } else {
-        if (plan->uses_log) // Before the tables, so that one created meanwhile is in the log.
-            TRY(startup_find_position(session, plan->arena, &plan->position, err));
-        TRY(adopt_tables(session, plan, err));
-    }
-    if (!plan->uses_log)
+    TRY(plan->restored ? resume(session, plan, err) : start(session, plan, err));
+    announce_tables(session, plan);
+    if (!uses_log(session))
         return true;
     TRY(find_bound(session, plan, err));
     return plan->unread.count == 0 ||
@@ -122,4 +195,13 @@ bool run_plan_make(CdcSession *session, RunPlan *plan, Error *err) {
     bool made = cdc_session_run(session, make, plan, err);
     mysql_client_disconnect(session->client);
     return made;
+}
+
+void run_plan_free(RunPlan *plan) {
+    schema_history_free(&plan->history);
+    for (size_t i = 0; i < plan->unread.count; i++) {
+        outlet_free(&plan->unread.items[i].outlet);
+        buffer_free(&plan->unread.items[i].frontier);
+    }
+    plan->unread.count = 0;
 }

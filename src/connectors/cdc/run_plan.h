@@ -6,17 +6,21 @@
 #include "connectors/cdc/source_state.h"
 
 // Start with only the first three members set.
-typedef struct {
+typedef struct RunPlan {
     Arena *arena;
     const SourceState *restored; // NULL at the job's first start.
-    bool uses_log;
+    // A companion that also starts now, in the same mode. The two then start and end together.
+    const struct RunPlan *peer;
 
     LogPosition position;
     LogPosition replay_from;
     LogMark bound;
-    SchemaHistory *history; // The caller frees it, even after a failure.
-    RangeKeys unread;
-    Str frontier;
+    Str prepared;
+    SchemaHistory *history;
+    UnreadTables unread;
+    NewsList news; // A pipeline's tables.
 } RunPlan;
 
+// The session is the source's own, and the history keeps it.
 MUST_USE bool run_plan_make(CdcSession *session, RunPlan *plan, Error *err);
+void run_plan_free(RunPlan *plan); // All but the arena, even after a failure.

@@ -2,16 +2,17 @@
 
 #include "base/log.h"
 #include "connectors/cdc/correction.h"
+#include "connectors/cdc/source_metrics.h"
 #include "runtime/work_queue.h"
 
-enum { MAX_REREADS = 4, CROWDED_CHANGES = 200000 };
+enum { MAX_REREADS = 4 };
 
 struct Snapshot {
-    Operator *source;
-    const RangeKeys *tables;
+    Operator *owner;
+    const SnapshotTables *tables;
     bool uses_log;
-    size_t table; // These two are the frontier.
-    Buffer frontier;
+    size_t current; // The first table that is not done.
+    size_t planned; // The last one that a range under way may be of.
 
     size_t reader_count;
     CdcSession **sessions; // The readers', the cutter's, and one for comparing keys.
@@ -64,35 +65,46 @@ static Range *take(const Snapshot *snapshot, WorkQueue *queue) {
     return NULL;
 }
 
+static size_t first_unfinished(const Snapshot *snapshot, size_t table) {
+    while (table < snapshot->tables->count && snapshot->tables->items[table]->done)
+        table++;
+    return table;
+}
+
+// A start with no scan is a table's first in this generation, and begins at its frontier.
 static void plan_range(Snapshot *snapshot, RangeStart start) {
     range_free(&snapshot->uncut);
-    if (start.table < snapshot->tables->count)
-        snapshot->uncut = range_new(&snapshot->tables->items[start.table], &start);
+    snapshot->planned = start.table = first_unfinished(snapshot, start.table);
+    if (start.table == snapshot->tables->count)
+        return;
+    const UnreadTable *table = snapshot->tables->items[start.table];
+    if (!start.scan)
+        start.low = buffer_str(&table->frontier);
+    snapshot->uncut = range_new(table, &start);
 }
 
 static void start_over(Snapshot *snapshot) {
     snapshot->generation++;
     range_free(&snapshot->ready);
-    plan_range(snapshot, (RangeStart){snapshot->table, .low = buffer_str(&snapshot->frontier)});
-    operator_wake(snapshot->source);
+    plan_range(snapshot, (RangeStart){snapshot->current});
+    operator_wake(snapshot->owner);
 }
 
-Snapshot *snapshot_new(Operator *source, CdcSessionGroup *sessions, const SnapshotPlan *plan) {
-    const CdcConfig *config = source->node->config;
-    size_t readers = (size_t)MIN(MAX(source->job->parallelism, 2), config->pool_size);
+Snapshot *snapshot_new(Operator *owner, CdcSessionGroup *sessions, const SnapshotTables *tables) {
+    const CdcConfig *config = owner->node->config;
+    size_t readers = (size_t)MIN(MAX(owner->job->parallelism, 2), config->pool_size);
     Snapshot *snapshot = memory_alloc(sizeof *snapshot);
     *snapshot = (Snapshot){
-        .source = source,
-        .tables = plan->tables,
-        .uses_log = plan->uses_log,
+        .owner = owner,
+        .tables = tables,
+        .uses_log = config->startup != STARTUP_SNAPSHOT,
         .reader_count = readers,
         .sessions = memory_alloc((readers + 2) * sizeof(CdcSession *)),
-        .cutter = work_queue_new(source, (WorkClass){1, run_cut, discard_errand}),
-        .readers = work_queue_new(source, (WorkClass){readers, run_read, discard_errand}),
+        .cutter = work_queue_new(owner, (WorkClass){1, run_cut, discard_errand}),
+        .readers = work_queue_new(owner, (WorkClass){readers, run_read, discard_errand}),
     };
     for (size_t i = 0; i < readers + 2; i++)
-        snapshot->sessions[i] = cdc_session_new(source, sessions);
-    buffer_append_str(&snapshot->frontier, plan->frontier);
+        snapshot->sessions[i] = cdc_session_new(owner, sessions);
     start_over(snapshot);
     return snapshot;
 }
@@ -110,18 +122,12 @@ void snapshot_free(Snapshot **snapshot) {
     range_free(&self->ready);
     correction_free(&self->correction);
     kept_changes_free(&self->kept);
-    buffer_free(&self->frontier);
     free(self);
     *snapshot = NULL;
 }
 
-void snapshot_progress(const Snapshot *snapshot, size_t *table, Str *frontier) {
-    *table = snapshot->table;
-    *frontier = buffer_str(&snapshot->frontier);
-}
-
 bool snapshot_is_complete(const Snapshot *snapshot) {
-    return snapshot->table == snapshot->tables->count;
+    return snapshot->current == snapshot->tables->count;
 }
 
 bool snapshot_is_emitting(const Snapshot *snapshot) {
@@ -154,15 +160,14 @@ static void keep_busy(Snapshot *snapshot, const LogPosition *reached) {
 // a doubt about twins is gone unless they change again.
 static bool correct(Snapshot *snapshot, Error *err) {
     Range *range = snapshot->ready;
-    size_t changes;
+    size_t bytes;
     TRY(kept_changes_drop_until(&snapshot->kept, range->low_mark, err));
     TRY(kept_changes_claim(&snapshot->kept, comparing_session(snapshot),
-                           &(KeptRange){range->start.table, range->key, range->high}, &changes,
-                           err));
-    bool crowded = changes > CROWDED_CHANGES && snapshot->rereads == 0;
+                           &(KeptRange){range->start.table, range->key, range->high}, &bytes, err));
+    bool crowded = bytes > CORRECTION_BYTES && snapshot->rereads == 0;
     bool ambiguous = false;
-    if (changes > 0 && !crowded && range->start.scan)
-        TRY(correction_prepare(&snapshot->correction, &snapshot->kept, &ambiguous, err));
+    if (bytes > 0 && !crowded && range->start.scan)
+        TRY(correction_prepare(&snapshot->correction, bytes, &ambiguous, err));
     if (crowded || (ambiguous && snapshot->rereads < MAX_REREADS)) {
         snapshot->rereads++;
         snapshot->settled = range->high_mark;
@@ -174,7 +179,14 @@ static bool correct(Snapshot *snapshot, Error *err) {
         log_notice(TABLE_FORMAT " has no key and keeps changing, so a row that was inserted or "
                                 "deleted during the snapshot is taken to have had no exact twin",
                    TABLE_ARG(range->key->table));
-    return changes == 0 || kept_changes_drop_claimed(&snapshot->kept, err);
+    return true;
+}
+
+// If none of the table has been emitted, the next run simply takes its new key.
+static bool fail_key_changed(const UnreadTable *table, Error *err) {
+    range_key_fail_altered(table->key.table, err);
+    err->retryable = table->frontier.len == 0;
+    return err->retryable && WITH_HINT(err, "Run the job again.");
 }
 
 static bool begin_emitting(Snapshot *snapshot, const LogPosition *reached, Error *err) {
@@ -190,108 +202,142 @@ static bool begin_emitting(Snapshot *snapshot, const LogPosition *reached, Error
         *err = *range->failure;
         return false;
     }
+    const UnreadTable *table = snapshot->tables->items[range->start.table];
+    if (range->key_changed)
+        return fail_key_changed(table, err);
+    metrics_note_start(table);
     if (!range->start.scan)
         log_warning(TABLE_FORMAT " is gone, so its snapshot ends here",
                     TABLE_ARG(range->key->table));
-    snapshot->correction = (Correction){snapshot->source->node, range, snapshot->settled};
+    snapshot->correction = (Correction){range, &snapshot->kept, snapshot->settled};
     if (snapshot->uses_log)
         TRY(correct(snapshot, err));
     snapshot->emitting = snapshot->ready != NULL;
     return true;
 }
 
-static void finish_emitting(Snapshot *snapshot) {
-    RangeStart next = range_successor(snapshot->ready);
-    snapshot->table = next.table;
-    snapshot->frontier.len = 0;
-    buffer_append_str(&snapshot->frontier, next.low);
-    snapshot->emitting = false;
-    snapshot->rereads = 0;
-    correction_free(&snapshot->correction);
-    range_free(&snapshot->ready);
-    operator_wake(snapshot->source);
+static void move_frontier(Snapshot *snapshot, UnreadTable *table, Str high) {
+    table->frontier.len = 0;
+    buffer_append_str(&table->frontier, high);
+    table->done = high.len == 0;
+    table->ranges++;
+    metrics_note_range(table);
+    snapshot->current = first_unfinished(snapshot, snapshot->current);
+    operator_wake(snapshot->owner);
 }
 
-bool snapshot_poll(Snapshot *snapshot, const LogPosition *reached, Batch **batch, Error *err) {
+bool snapshot_poll(Snapshot *snapshot, const LogPosition *reached, Batch **batch,
+                   const Outlet **outlet, Error *err) {
     *batch = NULL;
     keep_busy(snapshot, reached);
     if (snapshot->ready && !snapshot->emitting)
         TRY(begin_emitting(snapshot, reached, err));
-    if (!snapshot->emitting)
+    Range *range = snapshot->ready;
+    if (!range || !snapshot->emitting)
         return true;
+    UnreadTable *table = snapshot->tables->items[range->start.table];
     TRY(correction_next(&snapshot->correction, batch, err));
-    if (!*batch)
-        finish_emitting(snapshot);
-    return true;
+    *outlet = range->outlet;
+    if (*batch) {
+        table->rows += (int64_t)(*batch)->rows;
+        return true;
+    }
+    move_frontier(snapshot, table, range->high);
+    snapshot->emitting = false;
+    snapshot->rereads = 0;
+    correction_free(&snapshot->correction);
+    range_free(&snapshot->ready);
+    return kept_changes_drop_claimed(&snapshot->kept, err);
+}
+
+static UnreadTable *find_unfinished(const Snapshot *snapshot, const TableNews *news) {
+    for (size_t i = snapshot->current; i < snapshot->tables->count; i++) {
+        UnreadTable *table = snapshot->tables->items[i];
+        if (!table->done && table->source == news->source &&
+            table_name_equal(table->key.table, news->table))
+            return table;
+    }
+    return NULL;
 }
 
 // DDL waits for every transaction on its table, so later queries see all that was kept. But the
 // ranges under way may have been read by the wrong definition.
-static bool note_altered(Snapshot *snapshot, const TableNames *altered, Error *err) {
-    for (size_t table = snapshot->table; table < snapshot->tables->count; table++) {
-        for (size_t i = 0; i < altered->count; i++) {
-            if (!table_name_equal(altered->items[i], snapshot->tables->items[table].table))
-                continue;
-            TRY(kept_changes_drop_table(&snapshot->kept, table, err));
-            start_over(snapshot);
-        }
-    }
-    return true;
-}
-
-// Sets, for each row, whether its range has been emitted.
-static bool classify(Snapshot *snapshot, const LogBlock *block, bool *emitted, Error *err) {
-    size_t rows = block->origins.count;
-    Str *keys = ARENA_ARRAY(block->arena, Str, rows);
-    size_t count = 0;
-    size_t straddled = snapshot->frontier.len ? snapshot->table : NO_TABLE - 1;
-    for (size_t row = 0; row < rows; row++)
-        if (block->origins.items[row].table == straddled)
-            keys[count++] = block->origins.items[row].key;
-    bool *within = ARENA_ARRAY(block->arena, bool, count);
-    TRY(range_key_compare(comparing_session(snapshot), &snapshot->tables->items[snapshot->table],
-                          keys, count, buffer_str(&snapshot->frontier), within, err));
-    for (size_t row = 0; row < rows; row++) {
-        size_t table = block->origins.items[row].table;
-        emitted[row] =
-            table == straddled ? *within++ : table == NO_TABLE || table < snapshot->table;
-    }
-    return true;
-}
-
-static size_t physical_columns(const Node *source) {
-    const CdcConfig *config = source->config;
-    size_t count = source->projection.count;
-    while (count > 0 && source->projection.items[count - 1] >= config->physical_columns)
-        count--;
-    return count;
-}
-
-bool snapshot_route(Snapshot *snapshot, LogBlock *block, Error *err) {
-    TRY(note_altered(snapshot, &block->altered, err));
-    const Batch *batch = block->batch;
-    if (!batch)
+bool snapshot_hear(Snapshot *snapshot, const TableNews *news, Error *err) {
+    UnreadTable *table = find_unfinished(snapshot, news);
+    if (!table)
         return true;
-    bool *emitted = ARENA_ARRAY(block->arena, bool, batch->rows);
-    TRY(classify(snapshot, block, emitted, err));
-    uint32_t *passing = ARENA_ARRAY(block->arena, uint32_t, batch->rows);
+    outlet_free(&table->outlet);
+    table->outlet = news->outlet ? outlet_retain(news->outlet) : NULL;
+    if (news->is_new)
+        move_frontier(snapshot, table, (Str){0});
+    if (table->number <= snapshot->planned)
+        start_over(snapshot);
+    return kept_changes_drop_table(&snapshot->kept, table->number, err);
+}
+
+typedef enum { FATE_UNDECIDED, FATE_PASSES, FATE_KEPT } Fate;
+
+// Decides for all of the part's rows of one table, from its first on.
+static bool compare_to_frontier(Snapshot *snapshot, const BlockPart *part, size_t first,
+                                Fate *fates, Error *err) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    const RowOrigin *origins = part->origins.items;
+    const UnreadTable *table = origins[first].table;
+    Str *keys = ARENA_ARRAY(arena, Str, part->origins.count);
+    size_t count = 0;
+    for (size_t row = first; row < part->origins.count; row++) {
+        if (origins[row].table != table)
+            continue;
+        if (origins[row].key.len == 0)
+            return fail_key_changed(table, err);
+        keys[count++] = origins[row].key;
+    }
+    bool *within = ARENA_ARRAY(arena, bool, count);
+    TRY(range_key_compare(comparing_session(snapshot), &table->key, keys, count,
+                          buffer_str(&table->frontier), within, err));
+    for (size_t row = first; row < part->origins.count; row++)
+        if (origins[row].table == table)
+            fates[row] = *within++ ? FATE_PASSES : FATE_KEPT;
+    return true;
+}
+
+static bool decide_fates(Snapshot *snapshot, const BlockPart *part, Fate *fates, Error *err) {
+    for (size_t row = 0; row < part->origins.count; row++) {
+        const UnreadTable *table = part->origins.items[row].table;
+        if (!table || table->done)
+            fates[row] = FATE_PASSES;
+        else if (table->frontier.len == 0)
+            fates[row] = FATE_KEPT;
+        else if (fates[row] == FATE_UNDECIDED)
+            TRY(compare_to_frontier(snapshot, part, row, fates, err));
+    }
+    return true;
+}
+
+bool snapshot_route(Snapshot *snapshot, BlockPart *part, Error *err) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    const Batch *batch = part->batch;
+    Fate *fates = ARENA_ARRAY(arena, Fate, batch->rows);
+    TRY(decide_fates(snapshot, part, fates, err));
+    uint32_t *passing = ARENA_ARRAY(arena, uint32_t, batch->rows);
     Selection selection = {passing, 0};
-    size_t columns = physical_columns(snapshot->source->node);
     CLEANUP(buffer_free) Buffer packed = {0};
     for (size_t row = 0; row < batch->rows; row++) {
-        if (emitted[row]) {
+        if (fates[row] == FATE_PASSES) {
             passing[selection.count++] = (uint32_t)row;
             continue;
         }
         packed.len = 0;
-        correction_pack_row(&packed, batch, columns, row);
-        KeptChange change = {block->origins.items[row], row_kind_retracts(batch_kind(batch, row)),
+        correction_pack_row(&packed, batch, part->outlet->table_columns, row);
+        KeptChange change = {part->origins.items[row], row_kind_retracts(batch_kind(batch, row)),
                              buffer_str(&packed)};
         TRY(kept_changes_add(&snapshot->kept, &change, err));
     }
+    if (selection.count == batch->rows)
+        return true;
     Batch *passed = batch_select(batch, selection);
     batch_mend_updates(passed, batch, selection);
-    batch_free(&block->batch);
-    block->batch = passed;
+    batch_free(&part->batch);
+    part->batch = passed;
     return true;
 }

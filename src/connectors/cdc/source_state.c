@@ -1,5 +1,7 @@
 #include "connectors/cdc/source_state.h"
 
+#include <inttypes.h>
+
 #include "runtime/state_version.h"
 
 enum { STATE_VERSION = 1 };
@@ -10,11 +12,23 @@ void source_state_encode(Buffer *out, const SourceState *state) {
     buffer_append_varint(out, (uint64_t)state->bound);
     buffer_append_sized(out, state->history);
     buffer_append_sized(out, state->prepared);
-    buffer_append_sized(out, state->frontier);
-    buffer_append_sized(out, state->signature);
     buffer_append_varint(out, state->unread.count);
-    for (size_t i = 0; i < state->unread.count; i++)
-        table_name_encode(out, state->unread.items[i]);
+    for (size_t i = 0; i < state->unread.count; i++) {
+        const TableProgress *progress = &state->unread.items[i];
+        table_name_encode(out, progress->table);
+        buffer_append_sized(out, progress->frontier);
+        buffer_append_sized(out, progress->signature);
+        buffer_append_varint(out, progress->rows);
+        buffer_append_varint(out, progress->ranges);
+    }
+}
+
+static bool decode_progress(ByteReader *reader, TableProgress *progress, Error *err) {
+    TRY(table_name_decode(reader, &progress->table, err));
+    TRY(byte_reader_sized(reader, &progress->frontier, err));
+    TRY(byte_reader_sized(reader, &progress->signature, err));
+    TRY(byte_reader_varint(reader, &progress->rows, err));
+    return byte_reader_varint(reader, &progress->ranges, err);
 }
 
 bool source_state_decode(Arena *arena, ByteReader *reader, SourceState *state, Error *err) {
@@ -26,13 +40,26 @@ bool source_state_decode(Arena *arena, ByteReader *reader, SourceState *state, E
     state->bound = (LogMark)bound;
     TRY(byte_reader_sized(reader, &state->history, err));
     TRY(byte_reader_sized(reader, &state->prepared, err));
-    TRY(byte_reader_sized(reader, &state->frontier, err));
-    TRY(byte_reader_sized(reader, &state->signature, err));
     TRY(byte_reader_varint(reader, &count, err));
     for (uint64_t i = 0; i < count; i++) {
-        TableName name;
-        TRY(table_name_decode(reader, &name, err));
-        ARRAY_PUSH(arena, &state->unread, name);
+        TableProgress progress;
+        TRY(decode_progress(reader, &progress, err));
+        ARRAY_PUSH(arena, &state->unread, progress);
     }
+    return true;
+}
+
+bool cdc_state_describe(Str bytes, Buffer *out, Error *err) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    SourceState state;
+    TRY(source_state_decode(arena, &(ByteReader){bytes, 0}, &state, err));
+    if (state.position.file.len || state.position.has_gtids) {
+        buffer_append_text(out, "position: ");
+        log_position_format(out, &state.position);
+        buffer_append_char(out, '\n');
+    }
+    for (size_t i = 0; i < state.unread.count; i++)
+        buffer_printf(out, "snapshot of " TABLE_FORMAT ": unfinished, after %" PRIu64 " rows\n",
+                      TABLE_ARG(state.unread.items[i].table), state.unread.items[i].rows);
     return true;
 }

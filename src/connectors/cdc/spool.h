@@ -9,7 +9,7 @@
 typedef struct {
     FILE *file; // The first records, if there are many.
     size_t file_size;
-    Buffer tail; // The rest.
+    Buffer tail; // The rest, each after its size in eight bytes.
     Buffer record;
 } Spool;
 

@@ -1,5 +1,6 @@
 #include "connectors/cdc/table_schema.h"
 
+#include "base/values/number.h"
 #include "connectors/cdc/labels.h"
 
 enum { ERROR_NO_DATABASE = 1049, ERROR_NO_TABLE = 1146 };
@@ -22,49 +23,36 @@ bool table_name_decode(ByteReader *reader, TableName *name, Error *err) {
            byte_reader_sized(reader, &name->name, err);
 }
 
-static bool matches_patterns(const CdcConfig *config, TableName name) {
-    static const char *const built_in[] = {"mysql", "sys", "performance_schema"};
-    for (size_t i = 0; i < COUNT_OF(built_in); i++)
-        if (str_is(name.database, built_in[i]) && !str_is(config->database_pattern, built_in[i]))
-            return false;
-    CLEANUP(buffer_free) Buffer joined = {0};
-    buffer_append_str(&joined, name.database);
-    buffer_append_char(&joined, '\n');
-    buffer_append_str(&joined, name.name);
-    bool matches;
-    Error gave_up;
-    return regex_matches(config->tables, buffer_str(&joined), &matches, &gave_up) && matches;
+static StrList copy_texts(Arena *arena, const StrList *texts) {
+    StrList copy = {0};
+    for (size_t i = 0; i < texts->count; i++)
+        ARRAY_PUSH(arena, &copy, str_copy(arena, texts->items[i]));
+    return copy;
 }
 
-bool table_is_shadow(const CdcConfig *config, TableName name) {
-    static const char *const endings[] = {"_gho", "_ghc", "_del", "_new", "_old"};
-    if (!config->follows_shadows || !str_starts_with(name.name, STR("_")) || name.name.len < 6)
-        return false;
-    TableName original = {name.database, str_slice(name.name, 1, name.name.len - 4)};
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        if (str_ends_with(name.name, str_from(endings[i])))
-            return matches_patterns(config, original);
-    return false;
-}
-
-bool table_is_captured(const CdcConfig *config, TableName name) {
-    return matches_patterns(config, name) && !table_is_shadow(config, name);
-}
-
-TableSchema *table_schema_new(TableName name, Str charset, const MysqlColumns *columns) {
+TableSchema *table_schema_new(const TableSchema *draft) {
     Arena *arena = arena_new();
+    size_t count = draft->columns.count;
     TableSchema *schema = ARENA_NEW(arena, TableSchema);
-    *schema = (TableSchema){arena, table_name_copy(arena, name), str_copy(arena, charset)};
-    for (size_t i = 0; i < columns->count; i++) {
-        MysqlColumn column = columns->items[i];
+    *schema = (TableSchema){
+        .arena = arena,
+        .name = table_name_copy(arena, draft->name),
+        .charset = str_copy(arena, draft->charset),
+        .columns = {ARENA_ARRAY(arena, MysqlColumn, count), count, count},
+        .key = copy_texts(arena, &draft->key),
+        .comment = str_copy(arena, draft->comment),
+        .former_names = copy_texts(arena, &draft->former_names),
+        .estimated_rows = draft->estimated_rows,
+    };
+    for (size_t i = 0; i < count; i++) {
+        MysqlColumn column = draft->columns.items[i];
         column.name = str_copy(arena, column.name);
         column.type = str_copy(arena, column.type);
         column.charset = str_copy(arena, column.charset);
         column.collation = str_copy(arena, column.collation);
-        column.labels = (StrList){0};
-        for (size_t j = 0; j < columns->items[i].labels.count; j++)
-            ARRAY_PUSH(arena, &column.labels, str_copy(arena, columns->items[i].labels.items[j]));
-        ARRAY_PUSH(arena, &schema->columns, column);
+        column.labels = copy_texts(arena, &column.labels);
+        column.comment = str_copy(arena, column.comment);
+        schema->columns.items[i] = column;
     }
     return schema;
 }
@@ -75,57 +63,80 @@ void table_schema_free(TableSchema **schema) {
     *schema = NULL;
 }
 
-// Only what decoding the log needs.
+Str table_schema_former_name(const TableSchema *schema, size_t column) {
+    return schema->former_names.count ? schema->former_names.items[column]
+                                      : schema->columns.items[column].name;
+}
+
+static void encode_texts(Buffer *out, const StrList *texts) {
+    buffer_append_varint(out, texts->count);
+    for (size_t i = 0; i < texts->count; i++)
+        buffer_append_sized(out, texts->items[i]);
+}
+
+static bool decode_texts(ByteReader *reader, Arena *arena, StrList *texts, Error *err) {
+    uint64_t count;
+    TRY(byte_reader_varint(reader, &count, err));
+    for (uint64_t i = 0; i < count; i++) {
+        Str text;
+        TRY(byte_reader_sized(reader, &text, err));
+        ARRAY_PUSH(arena, texts, text);
+    }
+    return true;
+}
+
+// Only what decoding the log and announcing the table need.
 void table_schema_encode(Buffer *out, const TableSchema *schema) {
-    table_name_encode(out, schema->name);
     buffer_append_sized(out, schema->charset);
+    buffer_append_sized(out, schema->comment);
+    encode_texts(out, &schema->key);
+    encode_texts(out, &schema->former_names);
     buffer_append_varint(out, schema->columns.count);
     for (size_t i = 0; i < schema->columns.count; i++) {
         const MysqlColumn *column = &schema->columns.items[i];
         buffer_append_sized(out, column->name);
         buffer_append_sized(out, column->type);
         buffer_append_sized(out, column->charset);
+        buffer_append_sized(out, column->comment);
         buffer_append_varint(out, column->kind);
         buffer_append_varint(out, column->is_unsigned);
-        buffer_append_varint(out, column->labels.count);
-        for (size_t j = 0; j < column->labels.count; j++)
-            buffer_append_sized(out, column->labels.items[j]);
+        buffer_append_varint(out, column->nullable);
+        encode_texts(out, &column->labels);
     }
 }
 
 static bool decode_column(ByteReader *reader, Arena *arena, MysqlColumn *column, Error *err) {
-    uint64_t kind, is_unsigned, labels;
+    uint64_t kind, is_unsigned, nullable;
     TRY(byte_reader_sized(reader, &column->name, err));
     TRY(byte_reader_sized(reader, &column->type, err));
     TRY(byte_reader_sized(reader, &column->charset, err));
+    TRY(byte_reader_sized(reader, &column->comment, err));
     TRY(byte_reader_varint(reader, &kind, err));
     TRY(byte_reader_varint(reader, &is_unsigned, err));
-    TRY(byte_reader_varint(reader, &labels, err));
+    TRY(byte_reader_varint(reader, &nullable, err));
     column->kind = kind <= MYSQL_KIND_INET6 ? (MysqlKind)kind : MYSQL_KIND_UNKNOWN;
     column->is_unsigned = is_unsigned != 0;
-    for (uint64_t i = 0; i < labels; i++) {
-        Str label;
-        TRY(byte_reader_sized(reader, &label, err));
-        ARRAY_PUSH(arena, &column->labels, label);
-    }
-    return true;
+    column->nullable = nullable != 0;
+    return decode_texts(reader, arena, &column->labels, err);
 }
 
-bool table_schema_decode(ByteReader *reader, TableSchema **out, Error *err) {
+bool table_schema_decode(ByteReader *reader, TableName name, TableSchema **out, Error *err) {
     CLEANUP(arena_free) Arena *scratch = arena_new();
-    TableName name;
-    Str charset;
+    TableSchema draft = {.name = name};
     uint64_t count;
-    TRY(table_name_decode(reader, &name, err));
-    TRY(byte_reader_sized(reader, &charset, err));
+    TRY(byte_reader_sized(reader, &draft.charset, err));
+    TRY(byte_reader_sized(reader, &draft.comment, err));
+    TRY(decode_texts(reader, scratch, &draft.key, err));
+    TRY(decode_texts(reader, scratch, &draft.former_names, err));
     TRY(byte_reader_varint(reader, &count, err));
-    MysqlColumns columns = {0};
+    if (draft.former_names.count && draft.former_names.count != count)
+        return FAIL(err, "damaged definition of " TABLE_FORMAT, TABLE_ARG(name));
     for (uint64_t i = 0; i < count; i++) {
         MysqlColumn column = {0};
         TRY(decode_column(reader, scratch, &column, err));
-        ARRAY_PUSH(scratch, &columns, column);
+        ARRAY_PUSH(scratch, &draft.columns, column);
     }
-    *out = table_schema_new(name, charset, &columns);
+    *out = table_schema_new(&draft);
     return true;
 }
 
@@ -135,50 +146,47 @@ Str charset_of_collation(Str collation) {
     return charset;
 }
 
-bool tables_list(CdcSession *session, Arena *arena, TableNames *out, Error *err) {
-    *out = (TableNames){0};
-    TRY(mysql_client_query(session->client,
-                           STR("SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE "
-                               "FROM information_schema.TABLES "
-                               "WHERE TABLE_TYPE IN ('BASE TABLE', 'SYSTEM VERSIONED') "
-                               "ORDER BY 1, 2"),
-                           err));
-    for (;;) {
-        MysqlRow row;
-        TRY(mysql_client_next_row(session->client, &row, err));
-        if (!row.values)
-            return true;
-        TableName name = {row.values[0], row.values[1]};
-        if (!matches_patterns(session->config, name) && !table_is_shadow(session->config, name))
-            continue;
-        if (!str_is(row.values[2], "BASE TABLE"))
-            return FAIL(err, TABLE_FORMAT " is system-versioned, which is not supported",
-                        TABLE_ARG(name));
-        ARRAY_PUSH(arena, out, table_name_copy(arena, name));
-    }
+static bool read_primary_key(CdcSession *session, Arena *arena, TableSchema *draft, Error *err) {
+    MysqlUniqueKeys keys;
+    TRY(mysql_unique_keys_read(session->client, arena, draft->name.database, draft->name.name,
+                               &keys, err));
+    for (size_t i = 0; i < keys.count; i++)
+        if (keys.items[i].primary)
+            draft->key = keys.items[i].columns;
+    return true;
+}
+
+static bool read_options(CdcSession *session, Arena *arena, TableSchema *draft, Error *err) {
+    CLEANUP(buffer_free) Buffer sql = {0};
+    buffer_append_text(&sql, "SELECT TABLE_COLLATION, TABLE_COMMENT, TABLE_ROWS "
+                             "FROM information_schema.TABLES WHERE TABLE_SCHEMA = ");
+    mysql_quote_text(&sql, draft->name.database);
+    buffer_append_text(&sql, " AND TABLE_NAME = ");
+    mysql_quote_text(&sql, draft->name.name);
+    MysqlRow row;
+    TRY(mysql_client_fetch_row(session->client, arena, buffer_str(&sql), 3, &row, err));
+    draft->charset = charset_of_collation(row.values[0]);
+    draft->comment = row.values[1];
+    if (!integer_parse(row.values[2], &draft->estimated_rows))
+        draft->estimated_rows = 0;
+    return true;
 }
 
 static bool describe_held(CdcSession *session, TableName name, TableSchema **out, LogMark *since,
                           Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
-    MysqlColumns columns;
-    TRY(mysql_columns_read(session->client, arena, name.database, name.name, &columns, err));
-    TRY(labels_recover(session->client, arena, name.database, name.name, &columns, err));
-    CLEANUP(buffer_free) Buffer sql = {0};
-    buffer_append_text(&sql,
-                       "SELECT TABLE_COLLATION FROM information_schema.TABLES WHERE TABLE_SCHEMA=");
-    mysql_quote_text(&sql, name.database);
-    buffer_append_text(&sql, " AND TABLE_NAME=");
-    mysql_quote_text(&sql, name.name);
-    MysqlRow row;
-    TRY(mysql_client_fetch_row(session->client, arena, buffer_str(&sql), 1, &row, err));
+    TableSchema draft = {.name = name};
+    TRY(mysql_columns_read(session->client, arena, name.database, name.name, &draft.columns, err));
+    TRY(labels_recover(session->client, arena, name.database, name.name, &draft.columns, err));
+    TRY(read_primary_key(session, arena, &draft, err));
+    TRY(read_options(session, arena, &draft, err));
     if (since) {
         LogPosition end;
         TRY(cdc_session_log_end(session, arena, &end, err));
         *since = log_position_mark(&end);
     }
     TRY(mysql_client_execute(session->client, STR("COMMIT"), err));
-    *out = table_schema_new(name, charset_of_collation(row.values[0]), &columns);
+    *out = table_schema_new(&draft);
     return true;
 }
 

@@ -19,25 +19,28 @@ typedef struct {
     TableName name;
     Str charset; // For columns that are added without one.
     MysqlColumns columns;
+    StrList key; // The names of its primary key's columns.
+    Str comment;
+    // What each column was called before the table was altered, which is nothing for a new one. If
+    // the list is empty, no name has changed.
+    StrList former_names;
+    int64_t estimated_rows; // If the server gave the definition.
 } TableSchema;
 
 bool table_name_equal(TableName a, TableName b);
 TableName table_name_copy(Arena *arena, TableName name);
 void table_name_encode(Buffer *out, TableName name);
 MUST_USE bool table_name_decode(ByteReader *reader, TableName *name, Error *err);
-// Whether the source reads that table, and whether it is the shadow of one that it reads.
-bool table_is_captured(const CdcConfig *config, TableName name);
-bool table_is_shadow(const CdcConfig *config, TableName name);
 
-TableSchema *table_schema_new(TableName name, Str charset, const MysqlColumns *columns); // Copies.
+TableSchema *table_schema_new(const TableSchema *draft); // A deep copy.
 void table_schema_free(TableSchema **schema);
-void table_schema_encode(Buffer *out, const TableSchema *schema);
-MUST_USE bool table_schema_decode(ByteReader *reader, TableSchema **out, Error *err);
+Str table_schema_former_name(const TableSchema *schema, size_t column);
+void table_schema_encode(Buffer *out, const TableSchema *schema); // Without its name.
+MUST_USE bool table_schema_decode(ByteReader *reader, TableName name, TableSchema **out,
+                                  Error *err);
 
 Str charset_of_collation(Str collation);
 
-// Those that are captured, and their shadows, in order.
-MUST_USE bool tables_list(CdcSession *session, Arena *arena, TableNames *out, Error *err);
 // The server's definition, or NULL if the table is gone. Unless `since` is NULL, it gets a mark at
 // which that definition is exactly right.
 MUST_USE bool table_describe(CdcSession *session, TableName name, TableSchema **out, LogMark *since,

@@ -1,5 +1,9 @@
 #include "connectors/cdc/transaction.h"
 
+#include "connectors/cdc/table_choice.h"
+
+enum { MAX_VERDICTS = 50000 };
+
 typedef struct {
     uint64_t id;
     bool captured;
@@ -14,6 +18,7 @@ void transaction_free(Transaction *transaction) {
     spool_free(&transaction->events);
     buffer_free(&transaction->xid);
     buffer_free(&transaction->tables);
+    hash_map_free(&transaction->verdicts);
     buffer_free(&transaction->savepoints);
     buffer_free(&transaction->scratch);
 }
@@ -59,12 +64,27 @@ static bool add_gtid(Transaction *transaction, const Event *event, Error *err) {
     return true;
 }
 
+static bool is_captured(Transaction *transaction, TableName name) {
+    if (!transaction->verdicts)
+        transaction->verdicts = hash_map_new();
+    if (hash_map_count(transaction->verdicts) > MAX_VERDICTS)
+        hash_map_clear(transaction->verdicts);
+    transaction->scratch.len = 0;
+    table_name_encode(&transaction->scratch, name);
+    Str key = buffer_str(&transaction->scratch);
+    bool added;
+    MapEntry *verdict = hash_map_obtain(transaction->verdicts, key, hash_bytes(key), 0, &added);
+    if (added)
+        verdict->marks = table_is_captured(transaction->config, name);
+    return verdict->marks;
+}
+
 static bool add_table_map(Transaction *transaction, const Event *event, Error *err) {
     TableMapEvent map;
     TRY(event_read_table_map(event, &map, err));
     transaction->status = TRANSACTION_OPEN; // A start offset may lie after the BEGIN.
     transaction->has_begun = true;
-    MappedTable table = {map.table_id, table_is_captured(transaction->config, map.name)};
+    MappedTable table = {map.table_id, is_captured(transaction, map.name)};
     buffer_append(&transaction->tables, &table, sizeof table);
     return !table.captured || keep(transaction, event, err);
 }

@@ -3,6 +3,7 @@
 // and the rows of captured tables are kept, and on disk if they are many.
 #pragma once
 
+#include "base/hash_map.h"
 #include "connectors/cdc/event.h"
 #include "connectors/cdc/spool.h"
 
@@ -32,8 +33,9 @@ typedef struct {
     bool drops_rows;
     uint64_t skip_rows;
 
-    bool has_begun; // So a statement does not end it.
-    Buffer tables;  // Which of the current statement's table ids are captured.
+    bool has_begun;    // So a statement does not end it.
+    Buffer tables;     // Which of the current statement's table ids are captured.
+    HashMap *verdicts; // Whether a name is captured, since patterns are slow to match.
     Buffer savepoints;
     Buffer scratch;
 } Transaction;

@@ -113,6 +113,7 @@ static MysqlColumn column_from_row(Arena *arena, const Str *values) {
         .nullable = str_is(values[3], "YES"),
         .charset = values[4],
         .collation = values[5],
+        .comment = values[8],
         .generated = strstr(extra, "VIRTUAL") || strstr(extra, "STORED"),
     };
     column.has_default =
@@ -128,8 +129,8 @@ bool mysql_columns_read(MysqlClient *client, Arena *arena, Str database, Str tab
                         MysqlColumns *out, Error *err) {
     CLEANUP(buffer_free) Buffer sql = {0};
     buffer_append_text(&sql, "SELECT COLUMN_NAME, DATA_TYPE, COLUMN_TYPE, IS_NULLABLE, "
-                             "CHARACTER_SET_NAME, COLLATION_NAME, EXTRA, COLUMN_DEFAULT "
-                             "FROM information_schema.COLUMNS");
+                             "CHARACTER_SET_NAME, COLLATION_NAME, EXTRA, COLUMN_DEFAULT, "
+                             "COLUMN_COMMENT FROM information_schema.COLUMNS");
     append_table_filter(&sql, database, table);
     buffer_append_text(&sql, " ORDER BY ORDINAL_POSITION");
     MysqlRows rows;

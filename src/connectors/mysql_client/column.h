@@ -38,6 +38,7 @@ typedef struct {
     Str charset;      // These two are empty unless it holds text.
     Str collation;
     StrList labels; // Of an ENUM or SET, in UTF-8.
+    Str comment;
 } MysqlColumn;
 
 typedef ARRAY(MysqlColumn) MysqlColumns;
