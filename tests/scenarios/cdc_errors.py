@@ -1,5 +1,7 @@
 """What the CDC source cannot read correctly stops the job, with the cause, and nothing is lost."""
-from scenario_servers import PASSWORD, free_port
+import socket
+
+from scenario_servers import HOST, PASSWORD
 from scenario_world import CHUNK_SIZE, RATE_LIMIT, SELECT, World, also_on_mysql, items, keyed
 
 
@@ -14,8 +16,10 @@ def scenario_wrong_password(w: World) -> None:
 
 
 def scenario_unreachable_server(w: World) -> None:
-    port = free_port()
-    job = w.start(w.cdc(options={"port": port, "connect.max-retries": 1}), SELECT).exits(1, saying=str(port))
+    with socket.socket() as unheard:
+        unheard.bind((HOST, 0))
+        port = unheard.getsockname()[1]
+        job = w.start(w.cdc(options={"port": port, "connect.max-retries": 1}), SELECT).exits(1, saying=str(port))
     assert job.stderr().count("trying again") == 1
 
 
@@ -124,3 +128,35 @@ def scenario_changes_with_no_rows_get_a_warning(w: World) -> None:
     w.source.run("TRUNCATE items; DROP TABLE items")
     w.wait("no warning of the drop", lambda: "was dropped" in job.stderr())
     assert "was truncated" in job.stderr()
+
+
+@also_on_mysql
+def scenario_changes_logged_incompletely(w: World) -> None:
+    w.source.run("CREATE TABLE items (id INT PRIMARY KEY, grp INT, qty BIGINT, note TEXT)")
+    w.source.add_items([1])
+    for setting, remedy in (("binlog_row_image = MINIMAL", "binlog_row_image = FULL"),
+                            ("binlog_row_image = NOBLOB", "binlog_row_image = FULL"),
+                            ("binlog_format = STATEMENT", "binlog_format = ROW")):
+        job = w.start(w.cdc(), SELECT).streaming()
+        w.source.session().run(f"SET {setting}; UPDATE items SET qty = qty + 1")
+        job.exits(1, saying=rf"shop.items.*\s+hint: Set {remedy}")
+
+
+@also_on_mysql
+def scenario_start_that_the_log_does_not_have(w: World) -> None:
+    w.source.create_items(3)
+    w.server.purge()
+    w.source.add_items([100])
+    for file, offset in (("binlog.000001", 4), (w.server.position()[0], 200), (w.server.position()[0], 10**6)):
+        start = {"scan.startup.specific-offset.file": file, "scan.startup.specific-offset.pos": offset}
+        refused(w, w.cdc(options={"scan.startup.mode": "specific-offset", **start}), "purged.*or is not the start of an event")
+    refused(w, w.cdc(options={"scan.startup.mode": "timestamp", "scan.startup.timestamp-millis": 1000}),
+            r"purged[\s\S]*Choose a later time")
+
+
+def scenario_cascades_get_a_warning(w: World) -> None:
+    w.source.create_items(3)
+    w.source.run("CREATE TABLE child (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES items (id) ON DELETE CASCADE)")
+    for table, warned in (("child", True), ("items", False)):
+        job = w.start(w.cdc(keyed("id INT"), table=table), SELECT).streaming().stop()
+        assert ("cascading foreign key" in job.stderr()) == warned

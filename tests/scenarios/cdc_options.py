@@ -1,7 +1,7 @@
 """The CDC source's options, each by what it changes."""
 import time
 
-from scenario_world import APPEND_ONLY, CHUNK_SIZE, RATE_LIMIT, SELECT, World, also_on_mysql, items, keyed
+from scenario_world import APPEND_ONLY, CHUNK_KEY, CHUNK_SIZE, RATE_LIMIT, SELECT, World, also_on_mysql, items, keyed
 
 BOUNDED = {"scan.bounded.mode": "latest-offset"}
 OFFSET = "scan.startup.specific-offset."
@@ -150,3 +150,70 @@ def scenario_two_sources_with_one_server_id(w: World) -> None:
     table = w.cdc(options={"server-id": 71})
     job = w.start(table, table.replace("TABLE src", "TABLE other"), "SELECT * FROM src UNION ALL SELECT * FROM other")
     job.exits(1, saying="Give a range")
+
+
+@also_on_mysql
+def scenario_gtid_holes(w: World) -> None:
+    w.only_on("mysql84", "mysql9")
+    w.source.create_items()
+    for key in range(2, 7):  # Each has the GTID of its key.
+        w.source.add_items([key])
+    [(origin,)] = w.source.rows("SELECT @@server_uuid")
+    tolerant = {"scan.binlog.tolerate.gtid-holes": "true"}
+
+    def after(numbers: str, more: dict[str, object]) -> str:
+        start = {"scan.startup.mode": "specific-offset", OFFSET + "gtid-set": f"{origin.upper()}:{numbers}"}
+        return w.cdc(options={**start, **BOUNDED, **more})
+
+    w.start(after("1-2:5", {}), SELECT).exits(1, saying=r"has a gap: \S+:3-4\s+hint.*tolerate.gtid-holes")
+    job = w.run(after("1-2:5", tolerant), SELECT)
+    assert "passing over gaps" in job.stderr()
+    w.expect(job, "SELECT * FROM items WHERE id = 6")
+    w.server.purge()
+    w.source.run(f"SET gtid_next = '{origin}:20'; INSERT INTO items VALUES (20, 0, 0, ''); SET gtid_next = AUTOMATIC")
+    w.start(after("1-3", {}), SELECT).exits(1, saying="purged")
+    w.expect(w.run(after("1-3", tolerant), SELECT), "SELECT * FROM items WHERE id = 20")
+    w.expect(w.run(after("1-6:20", {}), SELECT), [])  # The server's own gap leaves nothing out.
+
+
+@also_on_mysql
+def scenario_tagged_gtids_are_not_read_twice(w: World) -> None:
+    w.only_on("mysql84", "mysql9")
+    w.source.create_items()
+    w.source.run("SET gtid_next = 'AUTOMATIC:early'; INSERT INTO items VALUES (0, 0, 0, '')")
+    job = w.start(w.cdc(), SELECT).streaming()
+    tags = ("AUTOMATIC:early", "AUTOMATIC", f"AUTOMATIC:{'z' * 32}", f"fedcba98-0000-7f80-ffff-0123456789ab:_a1:{2**62}")
+    for key, tag in enumerate(tags, 1):
+        w.source.run(f"SET gtid_next = '{tag}'; INSERT INTO items VALUES ({key}, 0, 0, ''); SET gtid_next = AUTOMATIC")
+        w.expect(job)
+    job.stop()
+    w.source.run("FLUSH BINARY LOGS; UPDATE items SET qty = 1")
+    w.expect(job.restart())
+
+
+def scenario_shadow_tables_that_match_the_pattern(w: World) -> None:
+    w.source.create_items(3)
+    jobs = [w.start(w.cdc(options={"scan.parse.online.schema.changes.enabled": enabled, "server-id": 7 + n}, table=".*"),
+                    SELECT).streaming() for n, enabled in enumerate(("true", "false"))]
+    w.source.run("CREATE TABLE _items_new LIKE items; INSERT INTO _items_new SELECT * FROM items")
+    w.source.add_items([100])
+    w.expect(jobs[1], "SELECT * FROM items UNION ALL SELECT * FROM _items_new")
+    w.expect(jobs[0])
+
+
+def scenario_options_that_contradict(w: World) -> None:
+    w.source.create_items(3)
+    for options, saying in (
+        ({"scan.startup.mode": "specific-offset", OFFSET + "pos": 4}, "needs the options"),
+        ({"scan.startup.mode": "timestamp"}, "timestamp-millis"),
+        ({OFFSET + "skip-rows": 1}, "needs 'scan.startup.mode' = 'specific-offset'"),
+        ({"scan.startup.timestamp-millis": 1}, "needs 'scan.startup.mode' = 'timestamp'"),
+        ({"scan.startup.mode": "specific-offset", OFFSET + "gtid-set": "abc:1"}, "not a set of GTIDs"),
+        ({"scan.startup.mode": "latest-offset", "scan.newly-added-table.enabled": "true"}, "'initial'"),
+        ({"server-id": "9-3"}, "server-id"),
+        ({"debezium.binlog.buffer.size": 1}, "buffered whole"),
+        ({"table-name": "items("}, "table-name"),
+    ):
+        w.start(w.cdc(options=options), SELECT).exits(2, saying=saying)
+    w.start(w.cdc(options={CHUNK_KEY: "grp"}), SELECT).exits(1, saying="not in its primary key")
+    w.start(w.cdc(options={"server-time-zone": "+08:00"}), SELECT).exits(1, saying="server-time-zone")

@@ -2,7 +2,7 @@
 import json
 import random
 
-from scenario_world import CHUNK_SIZE, SELECT, World, also_on_mysql, items, keyed, literal
+from scenario_world import CHUNK_KEY, CHUNK_SIZE, SELECT, World, also_on_mysql, items, keyed, literal
 
 
 def same_as_the_server(w: World, in_mysql: str, values: list[str], options: dict[str, object] | None = None) -> None:
@@ -143,3 +143,85 @@ def scenario_definitions_followed_through_ddl(w: World) -> None:
     for n, change in enumerate(changes):
         w.source.run(f"ALTER TABLE t {change}; INSERT INTO t (id, a, n) VALUES ({n}, 'é', 4000000000)")
     w.expect(job.restart(), "SELECT id, a, n + 0 FROM t")
+
+
+@also_on_mysql
+def scenario_odd_values_are_the_same_from_snapshot_and_log(w: World) -> None:
+    shapes = ["POINT(1 -2.5)", "POLYGON((0 0, 0 1, 1 1, 0 0))", "GEOMETRYCOLLECTION(POINT(1 2), LINESTRING(0 0, 1 1))"]
+    columns = {
+        "INT(6) ZEROFILL": ["42", "0"],
+        "DECIMAL(8, 2) ZEROFILL": ["0.5", "12"],
+        "DECIMAL(5, 5)": ["-0.00001", "0"],
+        "FLOAT(7, 3)": ["1.2345", "-0.0001"],
+        "FLOAT ZEROFILL": ["1e-38", "3.4e38"],
+        "DOUBLE(10, 2)": ["0.1", "1234567.891"],
+        "DOUBLE": ["-0e0", "4.9e-324"],
+        "YEAR": ["0", "1901"],
+        "BIT(64)": ["~0", "1"],
+        "DATE": ["'2024-00-15'", "'0001-01-01'", "'2023-02-31'"],
+        "DATETIME(1)": ["'0000-01-01 00:00:00.5'", "'2024-02-00 01:02:03'"],
+        "TIMESTAMP(5) NULL": ["'1970-01-01 00:00:01.00001'", "0"],
+        "CHAR(4) CHARSET utf32": ["'a '", "''", "'😀'"],
+        "CHAR(4) CHARSET utf16le": ["' a '", "'Ā'", "'†'"],
+        "CHAR(4) CHARSET ucs2": ["'a '", "'†'"],
+        "CHAR(255) CHARSET gbk": ["'中 '", "'a\\0'"],
+        "CHAR(0)": ["''"],
+        "VARCHAR(4) CHARSET ascii": ["X'e1'", "'a'"],
+        "ENUM('é', 'b\\\\c', '', 'x\\ty\\n\\Z') CHARSET latin1": ["1", "2", "3", "4"],
+        "ENUM('中', 'z') CHARSET utf16": ["1", "2"],
+        "ENUM('a', 'b') CHARSET binary": ["1", "2"],
+        "SET('', 'a', 'b')": ["1", "3", "7", "6"],
+        "SET(" + ", ".join(f"'m{n}'" for n in range(64)) + ")": ["1 << 63", "5"],
+        "GEOMETRY": [f"ST_GeomFromText('{shape}')" for shape in shapes],
+        "POINT": ["ST_GeomFromText('POINT(10 20)', 4326)"],
+        "JSON": ["'{\"a\": \"b, c: \\\\\" d\", \"e\": [1, 2]}'"],
+        "INT INVISIBLE": ["7"],
+        "INT AS (id % 2 * 0 + 5) VIRTUAL": [],
+        "BLOB": ["X'00ff'", "''"],
+    }
+    if w.flavour == "mysql9":
+        columns["VECTOR(2)"] = ["STRING_TO_VECTOR('[1.5, 2]')"]
+    names = [f"c{n}" for n in range(len(columns))]
+    hidden = "UNIQUE (tail)" if w.flavour == "mariadb" else "KEY ((id + 1))"  # Each adds a column that nothing shows.
+    w.source.run(f"""SET sql_mode = ALLOW_INVALID_DATES; CREATE TABLE t (id INT PRIMARY KEY,
+                     {', '.join(map(' '.join, zip(names, columns)))}, tail TEXT, {hidden})""")
+    w.server.set_global("sql_mode", "PAD_CHAR_TO_FULL_LENGTH,ANSI_QUOTES")
+
+    def insert(base: int) -> None:
+        for n in range(4):
+            values = (values[n] if n < len(values) else "DEFAULT" for values in columns.values())
+            w.source.run(f"INSERT INTO t (id, {', '.join(names)}) VALUES ({base + n}, {', '.join(values)})")
+
+    insert(0)
+    declared = keyed(", ".join(["id INT", *(f"{name} STRING" for name in names)]))
+    job = w.start(w.cdc(declared, {"debezium.binary.handling.mode": "hex"}, "t"), SELECT).streaming()
+    insert(4)
+    w.wait("rows are missing", lambda: len(job.table()) == 8)
+    rows = [row[1:] for row in job.table()]
+    assert [(kind, early, late) for n in range(4) for kind, early, late in zip(columns, rows[n], rows[n + 4])
+            if early != late] == []
+    first = dict(zip(columns, rows[0]))
+    assert first["GEOMETRY"] == '{"coordinates":[1,-2.5],"type":"Point","srid":0}'
+    assert (first["JSON"] == '{"a":"b, c: \\" d","e":[1,2]}') == (w.flavour != "mariadb")
+
+
+def scenario_times_in_the_format_of_old_servers(w: World) -> None:
+    w.only_on("mariadb")
+    w.server.set_global("mysql56_temporal_format", 0)
+    same_as_the_server(w, "TIME", ["'-838:59:59'", "'12:34:56'"])
+    same_as_the_server(w, "DATETIME", ["'1000-01-01 00:00:00'", "'9999-12-31 23:59:59'"])
+    same_as_the_server(w, "TIMESTAMP NULL", ["'2038-01-19 03:14:07'"])
+    w.source.run("CREATE TABLE t (id INT PRIMARY KEY, v DATETIME(3))")
+    job = w.start(w.cdc(keyed("id INT, v STRING"), table="t"), SELECT).streaming()
+    w.source.run("INSERT INTO t VALUES (1, NOW(3))")
+    job.exits(1, saying="ALTER TABLE .* FORCE")
+
+
+@also_on_mysql
+def scenario_key_that_the_server_made_up(w: World) -> None:
+    w.only_on("mysql")
+    w.source.run("SET sql_generate_invisible_primary_key = ON")
+    w.source.create_items(30, key=None)
+    job = w.start(w.cdc(items(key=None), {CHUNK_KEY: "id", CHUNK_SIZE: 7}), SELECT).streaming()
+    w.source.run("UPDATE items SET qty = 0")
+    w.expect(job)

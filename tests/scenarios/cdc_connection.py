@@ -1,0 +1,132 @@
+"""How the CDC source talks to its server, as seen from between the two."""
+import socket
+import time
+from contextlib import closing
+
+from mysql_relay import Event, Link, Relay
+from scenario_servers import HOST, PASSWORD
+from scenario_world import CHUNK_SIZE, SELECT, World, also_on_mysql, keyed
+
+PROPERTY = "jdbc.properties."
+HEARTBEAT, WRITES = 27, (23, 30)
+
+
+class Tap(Relay):
+    """Counts heartbeats, and can spoil the next insert or fall silent from there on."""
+
+    heartbeats = 0
+    fault: str | None = None
+    silenced: Link | None = None
+
+    def on_event(self, link: Link, event: bytes) -> bytes | None:
+        kind = Event.parse(event).type
+        self.heartbeats += kind == HEARTBEAT
+        if kind in WRITES and (fault := self.fault):
+            self.fault = None
+            if fault == "damage":
+                return event[:-6] + bytes([event[-6] ^ 1]) + event[-5:]
+            self.silenced = link
+        return None if link is self.silenced else event
+
+
+def scenario_server_that_never_answers(w: World) -> None:
+    with socket.create_server((HOST, 0)) as mute:
+        for limit in ({"connect.timeout": "1s"}, {PROPERTY + "connectTimeout": 1000}):
+            began = time.monotonic()
+            table = w.cdc(options={"port": mute.getsockname()[1], "connect.max-retries": 0, **limit})
+            w.start(table, SELECT).exits(1, saying="cannot connect")
+            assert time.monotonic() - began < 20  # The default is 30 s.
+
+
+@also_on_mysql
+def scenario_heartbeats_and_a_silent_connection(w: World) -> None:
+    w.source.create_items(3)
+    with closing(Tap(w.server.port)) as tap:
+        options = {"port": tap.port, "heartbeat.interval": "20ms", PROPERTY + "socketTimeout": 1000,
+                   "binlog.session.network.timeout": "2m"}
+        job = w.start(w.cdc(options=options), SELECT).streaming()
+        w.wait("no heartbeats come", lambda: tap.heartbeats > 5)
+        assert tap.sent("net_write_timeout = 120")
+        tap.fault = "silence"
+        w.source.add_items([100])
+        w.expect(job)
+        assert "trying again" in job.stderr()
+        job.stop()
+
+
+@also_on_mysql
+def scenario_quiet_table_keeps_its_position_fresh(w: World) -> None:
+    w.source.create_items(3)
+    w.source.create_items(3, table="busy")
+    with closing(Tap(w.server.port)) as tap:
+        job = w.start(w.cdc(options={"port": tap.port, "heartbeat.interval": "20ms"}), SELECT).streaming()
+        w.source.run("DELETE FROM busy; FLUSH BINARY LOGS; DROP TABLE busy")
+        seen = tap.heartbeats
+        w.wait("no heartbeats come", lambda: tap.heartbeats > seen + 10)
+        job.stop()
+        newest = w.server.position()[0]
+        w.wait("the old log stays", lambda: w.server.admin("PURGE BINARY LOGS TO %s", newest)
+               or len(w.server.admin("SHOW BINARY LOGS")) == 1)
+        w.source.add_items([100])
+        w.expect(job.restart())
+        job.stop()
+
+
+def scenario_damaged_event(w: World) -> None:
+    w.source.create_items(3)
+    with closing(Tap(w.server.port)) as tap:
+        job = w.start(w.cdc(options={"port": tap.port}), SELECT).streaming().stop()
+        tap.fault = "damage"
+        w.source.add_items([100])
+        job.restart().exits(1, saying=r"binlog.000001:\d+.*checksum is wrong\s+hint: Run the job again")
+        w.expect(job.restart())
+        job.stop()
+
+
+def scenario_chunk_size_and_pool_size(w: World) -> None:
+    w.source.create_items(200)
+
+    def selects_by_connection(pool_size: int) -> list[int]:
+        with closing(Relay(w.server.port)) as relay:
+            options = {"port": relay.port, "scan.startup.mode": "snapshot", CHUNK_SIZE: 5,
+                       "connection.pool.size": pool_size}
+            w.expect(w.run("SET 'parallelism.default' = '4'", w.cdc(options=options), SELECT))
+        counts = [sum(b"`note`" in packet for packet in link.packets) for link in relay.links]
+        return [count for count in counts if count]
+
+    assert len(selects_by_connection(1)) == 1
+    counts = selects_by_connection(3)
+    assert 1 < len(counts) <= 3
+    assert 40 <= sum(counts) <= 42
+
+
+def scenario_driver_properties(w: World) -> None:
+    w.source.run("SET sql_mode = ''; CREATE TABLE t (id INT PRIMARY KEY, d DATE); INSERT INTO t VALUES (1, 0)")
+
+    def table(**properties: object) -> str:
+        options = {PROPERTY + name: value for name, value in properties.items()}
+        login = dict.fromkeys(("username", "password")) if "user" in properties else {}
+        return w.cdc(keyed("id INT, d DATE"), {"scan.startup.mode": "snapshot", "server-time-zone": None, **login,
+                                               **options}, "t")
+
+    w.expect(w.run(table(user="reader", password=PASSWORD), SELECT), [(1, None)])
+    w.expect(w.run(table(zeroDateTimeBehavior="round"), SELECT), [(1, "0001-01-01")])
+    w.start(table(zeroDateTimeBehavior="exception"), SELECT).exits(1, saying="0000-00-00 is not a date")
+    w.start(table(sessionVariables="no_such_variable=1"), SELECT).exits(1, saying="sessionVariables.*no_such_variable")
+    for name in ("serverTimezone", "connectionTimeZone"):
+        w.start(table(**{name: "Asia/Tokyo"}), SELECT).exits(1, saying=r"\+00:00 from UTC, unlike Asia/Tokyo")
+    assert "cachePrepStmts" in w.run(table(cachePrepStmts="true"), SELECT).stderr()
+
+
+@also_on_mysql
+def scenario_log_settings_that_change_only_its_form(w: World) -> None:
+    w.source.run("CREATE TABLE items (id INT PRIMARY KEY, grp INT, qty BIGINT, note TEXT) PARTITION BY HASH (id) PARTITIONS 3")
+    job = w.start(w.cdc(), SELECT).streaming()
+    for n, (name, value) in enumerate((("binlog_checksum", "NONE"), ("binlog_row_metadata", "FULL"),
+                                       ("binlog_checksum", "CRC32"))):
+        w.server.set_global(name, value)
+        w.source.add_items([10 * n])
+        w.source.run("UPDATE items SET id = id + 1")
+        w.expect(job)
+        if n == 1:
+            job.stop().restart()
