@@ -79,6 +79,9 @@ class Relay:
         """An answer, if the server is not to see the command."""
         return None
 
+    def reword(self, command: bytes) -> bytes:
+        return command
+
     def on_event(self, link: Link, event: bytes) -> bytes | None:
         """What to send in place of an event of a dump."""
         return event
@@ -118,7 +121,7 @@ class Relay:
                 send_packet(client, 1, answer)
                 continue
             link.dumping |= number == 0 and payload[0] in (DUMP, DUMP_GTID)
-            send_packet(server, number, payload)
+            send_packet(server, number, self.reword(payload) if number == 0 else payload)
 
     def _pass_replies(self, link: Link, client: socket.socket, server: socket.socket) -> None:
         withheld = 0

@@ -15,6 +15,7 @@ class PolardbxStandIn(Relay):
     def __init__(self, target_port: int, version: str = "new") -> None:
         self.version = version
         self.withheld = 0
+        self.stale_status: tuple[str, int] | None = None  # The log is merged after commit, so its end may trail.
         super().__init__(target_port)
 
     def on_command(self, link: Link, command: bytes) -> bytes | None:
@@ -27,6 +28,12 @@ class PolardbxStandIn(Relay):
             return error_packet(1193, f"Unknown system variable '{setting[1].decode()}'")
         link.variables[setting[1].decode()] = setting[2].decode().lower()
         return OK
+
+    def reword(self, command: bytes) -> bytes:
+        if not self.stale_status:
+            return command
+        file, offset = self.stale_status
+        return command.replace(b"SHOW MASTER STATUS", f"SELECT '{file}', {offset}".encode())
 
     def _withholds(self, link: Link, event: Event) -> bool:
         variables = link.variables

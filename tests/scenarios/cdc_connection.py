@@ -97,7 +97,7 @@ def scenario_chunk_size_and_pool_size(w: World) -> None:
     assert len(selects_by_connection(1)) == 1
     counts = selects_by_connection(3)
     assert 1 < len(counts) <= 3
-    assert 40 <= sum(counts) <= 42
+    assert 40 <= sum(counts) <= 60  # The last few ranges may be empty.
 
 
 def scenario_driver_properties(w: World) -> None:

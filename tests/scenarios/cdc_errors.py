@@ -1,5 +1,6 @@
 """What the CDC source cannot read correctly stops the job, with the cause, and nothing is lost."""
 import socket
+import time
 
 from scenario_servers import HOST, PASSWORD
 from scenario_world import CHUNK_SIZE, RATE_LIMIT, SELECT, World, also_on_mysql, items, keyed
@@ -100,7 +101,7 @@ def scenario_clashing_server_id(w: World) -> None:
 
 @also_on_mysql
 def scenario_log_reset_while_stopped(w: World) -> None:
-    """The new log has the same name, and has grown past the saved offset, where an event starts again."""
+    """The new log has the same name. Without MySQL's GTIDs, it also has an event at the saved offset."""
     w.source.create_items(0)
     reset = "RESET MASTER" if w.flavour in ("mariadb", "mysql80") else "RESET BINARY LOGS AND GTIDS"
     w.server.admin(reset)
@@ -109,8 +110,10 @@ def scenario_log_reset_while_stopped(w: World) -> None:
     w.source.add_items([2])
     w.expect(job)
     job.stop()
+    w.sleep(1 - time.time() % 1)  # Files are told apart by the second in which they were begun.
     w.server.admin(reset)
-    w.source.add_items([3])
+    for key in (3,) if w.flavour in ("mysql84", "mysql9") else (3, 4, 5):
+        w.source.add_items([key])
     job.restart().exits(1, saying="without its checkpoint")
 
 

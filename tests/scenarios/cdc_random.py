@@ -194,6 +194,8 @@ def disturb(w: World, job: Job, tables: list[Table], dice: Dice) -> None:
         match dice.choice(["alter", "alter", "alter", "rotate", "disconnect", "kill", "kill", "stop"]):
             case "alter":
                 statement = dice.choice(tables).alter(dice)
+                if statement.startswith("RENAME"):  # MariaDB lists no table that is between two names.
+                    w.wait("no row came", w.sqlite.query("SELECT 1 FROM changes LIMIT 1"))
                 w.wait("the DDL keeps deadlocking", lambda statement=statement: succeeds(w, statement))
             case "rotate":
                 w.source.run("FLUSH BINARY LOGS")

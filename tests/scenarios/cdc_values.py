@@ -212,15 +212,14 @@ def scenario_times_in_the_format_of_old_servers(w: World) -> None:
     same_as_the_server(w, "DATETIME", ["'1000-01-01 00:00:00'", "'9999-12-31 23:59:59'"])
     same_as_the_server(w, "TIMESTAMP NULL", ["'2038-01-19 03:14:07'"])
     w.source.run("CREATE TABLE t (id INT PRIMARY KEY, v DATETIME(3))")
-    job = w.start(w.cdc(keyed("id INT, v STRING"), table="t"), SELECT).streaming()
-    w.source.run("INSERT INTO t VALUES (1, NOW(3))")
-    job.exits(1, saying="ALTER TABLE .* FORCE")
+    w.start(w.cdc(keyed("id INT, v STRING"), table="t"), SELECT).exits(1, saying="ALTER TABLE .* FORCE")
 
 
 @also_on_mysql
 def scenario_key_that_the_server_made_up(w: World) -> None:
     w.only_on("mysql")
     w.source.run("SET sql_generate_invisible_primary_key = ON")
+    w.server.set_global("show_gipk_in_create_table_and_information_schema", 0)
     w.source.create_items(30, key=None)
     job = w.start(w.cdc(items(key=None), {CHUNK_KEY: "id", CHUNK_SIZE: 7}), SELECT).streaming()
     w.source.run("UPDATE items SET qty = 0")

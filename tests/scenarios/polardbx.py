@@ -2,7 +2,7 @@
 from contextlib import closing
 
 from polardbx_stand_in import PolardbxStandIn
-from scenario_world import APPEND_ONLY, CHUNK_SIZE, SELECT, World, also_on_mysql, items, keyed, table_ddl
+from scenario_world import APPEND_ONLY, CHUNK_SIZE, COPY, SELECT, World, also_on_mysql, items, keyed, table_ddl
 
 OPTION = "polardbx.binlog."
 
@@ -77,3 +77,29 @@ def scenario_options_that_are_refused(w: World) -> None:
                             ({"connector": "mysql-cdc", OPTION + "include.tables": "a.b"}, "unrecognized option")):
         w.write("job.sql", f"{table_ddl('src', items(), {**valid, **options})}; {SELECT}")
         assert saying in w.millrace("explain", "job.sql", status=2).err
+
+
+@also_on_mysql
+def scenario_hidden_key_in_the_log_is_dropped(w: World) -> None:
+    w.only_on("mysql")
+    w.source.run("CREATE TABLE t (n INT NOT NULL, _drds_implicit_id_ BIGINT)")
+    file, offset = w.server.position()
+    w.source.run("INSERT INTO t VALUES (5, 100001); SET sql_log_bin = 0; ALTER TABLE t DROP _drds_implicit_id_")
+    start = {"scan.startup.mode": "specific-offset", "scan.startup.specific-offset.file": file,
+             "scan.startup.specific-offset.pos": offset, "scan.bounded.mode": "latest-offset"}
+    with closing(PolardbxStandIn(w.server.port)) as stand_in:
+        w.expect(w.run(source(w, stand_in, start, "n INT", "t"), SELECT), [(5,)])
+
+
+@also_on_mysql
+def scenario_log_that_trails_the_snapshot(w: World) -> None:
+    """Changes that a range already holds come again, and a keyed target still ends right."""
+    w.only_on("mysql")
+    w.source.create_items(400)
+    w.sqlite.create_items()
+    with closing(PolardbxStandIn(w.server.port)) as stand_in:
+        stand_in.stale_status = w.server.position()
+        with w.churn(450, gap_s=0.005):
+            job = w.start(source(w, stand_in, {CHUNK_SIZE: 10}), w.sqlite.declare(), COPY).streaming()
+        w.expect_copy(w.sqlite)
+        job.stop()

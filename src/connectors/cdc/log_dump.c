@@ -31,10 +31,9 @@ static bool prepare_session(const LogDump *dump, const LogPosition *by_gtid, Err
                   checksum, checksum);
     int64_t period_ns = config->heartbeat_ms * 1000000;
     if (config->heartbeat_ms != HEARTBEAT_OF_SERVER)
-        buffer_printf(&sql,
-                      ", @master_heartbeat_period = %" PRId64
-                      ", @source_heartbeat_period = %" PRId64,
-                      period_ns, period_ns);
+        buffer_printf(
+            &sql, ", @master_heartbeat_period = %" PRId64 ", @source_heartbeat_period = %" PRId64,
+            period_ns, period_ns);
     int64_t timeout_s = (config->network_timeout_ms + 999) / 1000;
     if (timeout_s)
         buffer_printf(&sql, ", net_write_timeout = %" PRId64 ", net_read_timeout = %" PRId64,
@@ -139,6 +138,8 @@ static bool start_on_server(LogDump *dump, const LogPosition *from, Error *err) 
         return fail_unfindable(from, err);
     if (!same_server && !session->mariadb)
         TRY(check_has_caught_up(session, from->gtids, err));
+    if (!by_gtid && !session->config->polardbx.enabled) // Its nodes each write their own copy.
+        dump->expected_time_s = from->file_time_s;
     TRY(prepare_session(dump, by_gtid ? from : NULL, err));
     CLEANUP(buffer_free) Buffer gtids = {0};
     if (by_gtid && !session->mariadb)
@@ -164,6 +165,8 @@ bool log_dump_start(LogDump *dump, const LogPosition *from, bool follows, Error 
     dump->follows = follows;
     dump->checksums = session->checksums;
     dump->file.len = 0;
+    dump->file_time_s = 0;
+    dump->expected_time_s = 0;
     dump->archived_file.len = 0;
     polardbx_filter_free(&dump->filter);
     bool archived = false;
@@ -192,15 +195,29 @@ static bool explain_refusal(LogDump *dump, Error *err) {
     return false;
 }
 
+static bool note_file_time(LogDump *dump, const Event *format, Error *err) {
+    uint64_t expected_s = dump->expected_time_s;
+    dump->expected_time_s = 0;
+    dump->file_time_s = format->time_s;
+    if (expected_s == 0 || expected_s == format->time_s)
+        return true;
+    error_set(err, (Span){0}, "the server has begun its log anew, and this is another %.*s",
+              STR_ARG(dump->file));
+    return WITH_HINT(err, "Start the job without its checkpoint.");
+}
+
 static bool note_place(LogDump *dump, const Event *event, Error *err) {
+    if (event->type == EVENT_FORMAT)
+        return note_file_time(dump, event, err);
     if (event->type == EVENT_ROTATE) {
+        dump->file_time_s = 0;
         ByteReader reader = {event->body, 0};
         TRY(byte_reader_le(&reader, 8, &dump->offset, err));
         dump->file.len = 0;
         buffer_append_str(&dump->file, str_slice(event->body, reader.offset, event->body.len));
         return true;
     }
-    if (event->end == 0 || event->type == EVENT_FORMAT ||
+    if (event->end == 0 ||
         (event->type == EVENT_HEARTBEAT && !str_equal(event->body, buffer_str(&dump->file))))
         return true;
     // An event's own offset wraps at 4 GiB; one that seems to go a little back is a repeated one.

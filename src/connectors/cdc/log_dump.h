@@ -13,6 +13,8 @@ typedef struct {
 
     Buffer file; // These two say where the last event ended.
     uint64_t offset;
+    uint64_t file_time_s;     // As in LogPosition.
+    uint64_t expected_time_s; // Of the first file, until its format description has come.
     bool checksums;
     bool follows;
     PolardbxFilter filter;

@@ -164,6 +164,10 @@ bool log_follower_settle(LogFollower *follower, const LogDump *dump, BlockBuilde
     follower->has_had_it = false;
     position->skip_events = follower->skip_events;
     position->skip_rows = follower->transaction.skip_rows;
+    if (mark > before || (mark == before && position->file_time_s < dump->file_time_s)) {
+        position->file_time_s = dump->file_time_s;
+        follower->unsent = true;
+    }
     if (mark <= before) // A dump by GTID starts at the beginning of a file.
         return true;
     follower->file.len = 0;

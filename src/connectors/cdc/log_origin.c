@@ -57,7 +57,8 @@ bool log_origin_find(CdcSession *session, Arena *arena, const LogPosition *posit
     }
 
     for (size_t i = 0; i < count; i++) {
-        LogPosition place = {session->identity, positions[i].file, positions[i].offset};
+        LogPosition place = {session->identity, positions[i].file, positions[i].offset,
+                             positions[i].file_time_s};
         if (!has_file_here(session, &positions[i]))
             TRY(locate(session, arena, &positions[i], &place, err));
         if (i == 0 || log_position_mark(&place) < log_position_mark(out))

@@ -46,6 +46,7 @@ void log_position_encode(Buffer *out, const LogPosition *position) {
     buffer_append_varint(out, position->server);
     buffer_append_sized(out, position->file);
     buffer_append_varint(out, position->offset);
+    buffer_append_varint(out, position->file_time_s);
     buffer_append_varint(out, position->has_gtids | (unsigned)position->gtids_lead << 1);
     buffer_append_sized(out, position->gtids);
     buffer_append_varint(out, position->skip_events);
@@ -58,6 +59,7 @@ bool log_position_decode(ByteReader *reader, LogPosition *position, Error *err) 
     TRY(byte_reader_varint(reader, &position->server, err));
     TRY(byte_reader_sized(reader, &position->file, err));
     TRY(byte_reader_varint(reader, &position->offset, err));
+    TRY(byte_reader_varint(reader, &position->file_time_s, err));
     TRY(byte_reader_varint(reader, &flags, err));
     position->has_gtids = flags & 1;
     position->gtids_lead = flags & 2;

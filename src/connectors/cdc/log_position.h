@@ -15,6 +15,7 @@ typedef struct {
     uint64_t server; // Whose file and offset these are.
     Str file;        // Empty if only the GTIDs are known.
     uint64_t offset;
+    uint64_t file_time_s; // When the file was begun, which tells it from a namesake. 0 if unknown.
     bool has_gtids;
     Str gtids;
     bool gtids_lead; // It began as GTIDs, so some of them may lie beyond the file and offset.

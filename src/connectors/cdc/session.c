@@ -89,10 +89,12 @@ bool cdc_session_connect(CdcSession *session, Error *err) {
     MysqlClient *client = session->client;
     TRY(mysql_client_connect(client, err));
     TRY(learn_server(session, err));
-    TRY(mysql_client_execute(client,
-                             STR("SET time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', "
-                                 "autocommit = 1, sql_select_limit = 18446744073709551615"),
-                             err));
+    TRY(mysql_client_execute(
+        client,
+        STR("SET time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', "
+            "/*!80030 show_gipk_in_create_table_and_information_schema = ON, */ "
+            "autocommit = 1, sql_select_limit = 18446744073709551615"),
+        err));
     // Any other level would take locks, or show rows that are never committed.
     return mysql_client_execute(
         client, STR("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"), err);
@@ -100,7 +102,8 @@ bool cdc_session_connect(CdcSession *session, Error *err) {
 
 bool cdc_session_may_retry(CdcSession *session, int64_t failures, const Error *err) {
     mysql_client_disconnect(session->client);
-    if (!err->retryable || failures > session->config->connect_retries || cdc_session_is_interrupted(session))
+    if (!err->retryable || failures > session->config->connect_retries ||
+        cdc_session_is_interrupted(session))
         return false;
     log_warning("%s; trying again", err->message);
     // The first attempt is at once, since an idle connection may merely have timed out.

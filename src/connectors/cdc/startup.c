@@ -67,8 +67,17 @@ bool startup_check_logging(CdcSession *session, Error *err) {
     return check_replicated_changes_are_logged(session, err);
 }
 
+// The log does not say how long their values are, so no row of the table could be read.
+static bool refuse_old_fractions(TableName table, const char *definition, Error *err) {
+    if (!strstr(definition, ") /* mariadb-5.3 */"))
+        return true;
+    error_set(err, (Span){0}, TABLE_FORMAT " stores fractions of seconds as MariaDB 5.3 did",
+              TABLE_ARG(table));
+    return WITH_HINT(err, "With mysql56_temporal_format = ON, run ALTER TABLE ... FORCE on it.");
+}
+
 // MariaDB hides REFERENTIAL_CONSTRAINTS from an account that may only read.
-static bool warn_of_cascades(CdcSession *session, TableName table, Error *err) {
+static bool check_definition(CdcSession *session, TableName table, Error *err) {
     static const char *const actions[] = {"ON DELETE CASCADE", "ON DELETE SET ",
                                           "ON UPDATE CASCADE", "ON UPDATE SET "};
     CLEANUP(arena_free) Arena *arena = arena_new();
@@ -83,7 +92,7 @@ static bool warn_of_cascades(CdcSession *session, TableName table, Error *err) {
             log_notice(TABLE_FORMAT " has a cascading foreign key; servers before MySQL 9.6 do not "
                                     "log the rows that it changes, so they are not seen",
                        TABLE_ARG(table));
-    return true;
+    return !row.values[1].data || refuse_old_fractions(table, row.values[1].data, err);
 }
 
 static bool list_holds(const CdcSession *session, Str list, Str name) {
@@ -116,7 +125,7 @@ static bool check_database_is_logged(CdcSession *session, Str database, Error *e
 bool startup_check_table(CdcSession *session, TableName table, Error *err) {
     polardbx_warn_if_filtered(&session->config->polardbx, table);
     return check_database_is_logged(session, table.database, err) &&
-           warn_of_cascades(session, table, err);
+           check_definition(session, table, err);
 }
 
 // The time of a file's format description, which is when the file was begun.
@@ -131,7 +140,8 @@ static bool file_starts_before(CdcSession *session, Str file, bool *before, Erro
     return cdc_session_connect(session, err);
 }
 
-static bool find_file_by_time(CdcSession *session, Arena *arena, const StrList *files, Str *file, Error *err) {
+static bool find_file_by_time(CdcSession *session, Arena *arena, const StrList *files, Str *file,
+                              Error *err) {
     size_t low = 0; // How many files are known to start before the time.
     for (size_t high = files->count; low < high;) {
         size_t middle = (low + high) / 2;
