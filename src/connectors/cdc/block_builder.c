@@ -165,15 +165,17 @@ static bool add_bound_rows(BlockBuilder *builder, const Commit *commit, RowsEven
         error_set(err, (Span){0},
                   "a change to " TABLE_FORMAT " was logged without a full row image",
                   TABLE_ARG(bound->layout->table->name));
-        return WITH_HINT(err, "Set binlog_row_image = FULL for every session, and start the job "
-                              "again without its checkpoint.");
+        return WITH_HINT(err,
+                         "Set binlog_row_image = FULL for every session. Then run the job with "
+                         "--resnapshot %.*s.%.*s, or without its checkpoint.",
+                         TABLE_ARG(bound->layout->table->name));
     }
     if (builder->block && builder->block->bytes >= BLOCK_BYTES)
         TRY(builder->overflow(builder->context, err));
     logged.layout = bound->layout;
     logged.kind = rows.kind;
     logged.images = rows.images;
-    logged.on_fault = bound->doubtful ? FAULT_SKIP : config_of(commit)->on_bad_event;
+    logged.doubtful = bound->doubtful;
     push_rows(builder, commit, logged);
     return true;
 }

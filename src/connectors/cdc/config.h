@@ -13,6 +13,7 @@ typedef enum {
     STARTUP_TIMESTAMP,
 } StartupMode;
 
+typedef enum { PURGED_FAIL, PURGED_RESNAPSHOT } PurgedMode;
 typedef enum { BOUND_NONE, BOUND_LATEST } BoundMode;
 typedef enum { FAULT_FAIL, FAULT_WARN, FAULT_SKIP, FAULT_IGNORE } FaultMode;
 
@@ -99,6 +100,7 @@ typedef struct {
     int64_t skip_events;
     int64_t skip_rows;
     bool tolerates_holes;
+    PurgedMode on_purged;
 
     bool chunked;
     int64_t chunk_rows;

@@ -91,6 +91,10 @@ const Option mysql_cdc_options[] = {
      SET(tolerates_holes),
      .fallback = "false",
      .doc = "Pass over gaps in the GTID set, even purged ones, which loses their changes."},
+    {.key = "scan.on-purged-binlog",
+     .fallback = "fail",
+     CHOICE_FIELD(CdcOptions, config.on_purged, "fail", "resnapshot"),
+     .doc = "With resnapshot, a job whose position was purged reads its tables again."},
 
     {.key = "scan.incremental.snapshot.enabled",
      SET(chunked),
@@ -176,7 +180,6 @@ const Option mysql_cdc_options[] = {
     TUNING("scan.parallel-deserialize-changelog.handler.size", DECODED_IN_PARALLEL),
     TUNING("property-version", CATALOGS_ONLY),
     TUNING("catalog.table.treat-tinyint1-as-boolean", CATALOGS_ONLY),
-    {.key = "scan.on-purged-binlog", .refusal = "a purged position always stops the job"},
     {.key = "debezium.binlog.buffer.size", .refusal = "transactions are always buffered whole"},
     TUNING("debezium.*", "Other Debezium properties."),
     {0},
@@ -271,6 +274,8 @@ static bool plan_startup(const TableUse *table, CdcOptions *options, Error *err)
                        "startup mode timestamp needs the option \"scan.startup.timestamp-millis\"");
     if (config->startup != STARTUP_INITIAL && config->adds_tables)
         TRY(refuse_outside_mode(table, "scan.newly-added-table.enabled", "initial", err));
+    if (config->startup != STARTUP_INITIAL && config->on_purged == PURGED_RESNAPSHOT)
+        TRY(refuse_outside_mode(table, "scan.on-purged-binlog", "initial", err));
     if (!has_value(table, OFFSET "gtid-set"))
         return true;
     CLEANUP(gtid_set_free) GtidSet set = {0};
@@ -299,7 +304,8 @@ static bool plan_rds(const TableUse *table, RdsConfig *rds, Error *err) {
     address.len -= str_ends_with(address, STR("/"));
     bool has_scheme =
         str_starts_with(address, STR("http://")) || str_starts_with(address, STR("https://"));
-    rds->endpoint = str_format(table->arena, "%s%.*s", has_scheme ? "" : "https://", STR_ARG(address));
+    rds->endpoint =
+        str_format(table->arena, "%s%.*s", has_scheme ? "" : "https://", STR_ARG(address));
     return true;
 }
 

@@ -176,8 +176,10 @@ static bool refuse_write(const Step *step, Error *err) {
             continue;
         error_set(err, (Span){0}, "a change to " TABLE_FORMAT " was logged as a statement",
                   TABLE_ARG(names->items[i]));
-        return WITH_HINT(err, "Set binlog_format = ROW for every session, and start the job "
-                              "again without its checkpoint.");
+        return WITH_HINT(err,
+                         "Set binlog_format = ROW for every session. Then run the job with "
+                         "--resnapshot %.*s.%.*s, or without its checkpoint.",
+                         TABLE_ARG(table->name));
     }
     log_notice("the log holds statements in place of rows, for other tables; what their triggers "
                "or functions change is not seen unless binlog_format is ROW");

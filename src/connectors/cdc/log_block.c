@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "connectors/cdc/json_diff.h"
+#include "runtime/dead_letter.h"
 
 LogBlock *log_block_new(void) {
     Arena *arena = arena_new();
@@ -99,7 +100,7 @@ static bool decode_field(Decoder *decoder, size_t position, MysqlValue *value, E
     return decoded || WITH_CONTEXT(err, "column \"%.*s\"", STR_ARG(column->name));
 }
 
-static bool note_origin(Decoder *decoder, LogMark mark, Error *err) {
+static bool note_origin(Decoder *decoder, const LoggedRows *event, Error *err) {
     const LogLayout *layout = decoder->layout;
     decoder->key.len = 0;
     for (size_t i = 0; i < layout->key.count; i++) {
@@ -110,11 +111,31 @@ static bool note_origin(Decoder *decoder, LogMark mark, Error *err) {
         range_key_append(&decoder->key, layout->table->columns.items[position].kind, &value);
     }
     Str key = str_copy(decoder->arena, buffer_str(&decoder->key));
-    ARRAY_PUSH(decoder->arena, &decoder->part->origins, (RowOrigin){layout->unread, key, mark});
+    ARRAY_PUSH(decoder->arena, &decoder->part->origins,
+               (RowOrigin){layout->unread, key, event->mark, event->doubtful});
     return true;
 }
 
-static bool store_image(Decoder *decoder, RowKind kind, LogMark mark, Error *err) {
+static bool read_again(void *context, size_t column, MysqlValue *value) {
+    Decoder *decoder = context;
+    size_t position = decoder->layout->shape.items[column].position;
+    Error unreadable;
+    return decoder->fields[position].data && decode_field(decoder, position, value, &unreadable);
+}
+
+// Drops the last row, which does not fit, if the job keeps dead letters.
+static bool set_aside(Decoder *decoder, const LoggedRows *event, RowKind kind, Error *err) {
+    const LogLayout *layout = decoder->layout;
+    if (!dead_letters_are_kept(layout->outlet->source))
+        return false;
+    batch_discard_rows(decoder->part->batch, decoder->part->batch->rows - 1);
+    error_prefix(err, "a logged row of " TABLE_FORMAT, TABLE_ARG(layout->table->name));
+    return event->doubtful ||
+           row_shape_set_aside(
+               &(UnfitRow){layout->outlet, &layout->shape, kind, read_again, decoder}, err);
+}
+
+static bool store_image(Decoder *decoder, const LoggedRows *event, RowKind kind, Error *err) {
     const RowShape *shape = &decoder->layout->shape;
     Batch *batch = decoder->part->batch;
     size_t row = batch_add_row(batch, kind);
@@ -124,40 +145,41 @@ static bool store_image(Decoder *decoder, RowKind kind, LogMark mark, Error *err
         MysqlValue value;
         if (!is_null)
             TRY(decode_field(decoder, position, &value, err));
-        TRY(row_shape_store(decoder->layout->outlet->config, &shape->items[i],
-                            is_null ? NULL : &value, &decoder->scratch[position],
-                            &batch->columns[i], row, err));
+        if (!row_shape_store(decoder->layout->outlet->config, &shape->items[i],
+                             is_null ? NULL : &value, &decoder->scratch[position],
+                             &batch->columns[i], row, err))
+            return set_aside(decoder, event, kind, err);
     }
-    return !decoder->wants_origins || note_origin(decoder, mark, err);
+    return !decoder->wants_origins || note_origin(decoder, event, err);
+}
+
+// An update that has lost one of its halves becomes a delete or an insert.
+static void mend_update(Batch *batch, size_t start) {
+    if (batch->rows == start + 1)
+        batch_set_kind(batch, start,
+                       batch_kind(batch, start) == ROW_UPDATE_BEFORE ? ROW_DELETE : ROW_INSERT);
 }
 
 static bool decode_event(Decoder *decoder, const LoggedRows *event, Error *err) {
     ByteReader images = {event->images, 0};
     for (uint64_t change = 0; byte_reader_left(&images) > 0; change++) {
         bool wanted = change >= event->skip_rows;
+        size_t start = decoder->part->batch->rows;
         TRY(split_image(decoder, &images, err));
         if (wanted)
-            TRY(store_image(decoder, event->kind, event->mark, err));
+            TRY(store_image(decoder, event, event->kind, err));
         if (event->kind != ROW_UPDATE_BEFORE)
             continue;
         if (event->partial)
             TRY(note_edited(decoder, &images, err));
         bool stored = split_image(decoder, &images, err) &&
-                      (!wanted || store_image(decoder, ROW_UPDATE_AFTER, event->mark, err));
+                      (!wanted || store_image(decoder, event, ROW_UPDATE_AFTER, err));
         if (event->partial)
             memset(decoder->edited, 0, event->layout->types.len * sizeof(Str));
         TRY(stored);
+        mend_update(decoder->part->batch, start);
     }
     return true;
-}
-
-static void discard_rows(BlockPart *part, size_t start) {
-    Batch *batch = part->batch;
-    for (size_t i = 0; i < batch->column_count; i++)
-        for (size_t row = start; row < batch->rows; row++)
-            vector_set_valid(&batch->columns[i], row);
-    batch->rows = start;
-    part->origins.count = MIN(part->origins.count, start);
 }
 
 static bool decode_part(Decoder *decoder, Error *err) {
@@ -176,11 +198,13 @@ static bool decode_part(Decoder *decoder, Error *err) {
             continue;
         }
         error_prefix(err, "a logged row of " TABLE_FORMAT, TABLE_ARG(table));
-        if (event->on_fault == FAULT_FAIL)
+        FaultMode mode = event->doubtful ? FAULT_SKIP : part->outlet->config->on_bad_event;
+        if (mode == FAULT_FAIL)
             return false;
-        if (event->on_fault == FAULT_WARN)
+        if (mode == FAULT_WARN)
             log_warning("%s; skipping its event", err->message);
-        discard_rows(part, start);
+        batch_discard_rows(part->batch, start);
+        part->origins.count = MIN(part->origins.count, start);
     }
     return true;
 }

@@ -13,7 +13,7 @@ typedef struct {
     LogMark mark; // Of its commit.
     int64_t time_s;
     Str query;
-    FaultMode on_fault;
+    bool doubtful; // They may have an older shape, and then the snapshot has them.
 } LoggedRows;
 
 // Where a decoded row belongs in the snapshot.
@@ -21,6 +21,7 @@ typedef struct {
     UnreadTable *table; // NULL if nowhere.
     Str key;            // Empty if the table has none, or no longer the one that it is cut by.
     LogMark mark;
+    bool doubtful;
 } RowOrigin;
 
 // A block's events for one outlet, which become one batch.

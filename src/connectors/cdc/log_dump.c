@@ -187,8 +187,10 @@ static bool explain_refusal(LogDump *dump, Error *err) {
                                           strstr(err->message, "has more GTIDs"))) {
         return hint_at_lost_transactions(err);
     } else if (code == ERROR_BAD_DUMP) {
+        dump->purged = strstr(err->message, "purged") || strstr(err->message, "ould not find");
         error_hint(err, "That position was purged from the binary log, or is not the start of an "
-                        "event. Start the job without its checkpoint, and keep logs for longer.");
+                        "event. Set 'scan.on-purged-binlog' = 'resnapshot', or start the job "
+                        "without its checkpoint. Keep logs for longer.");
     } else if (code == ERROR_NO_PRIVILEGE || code == ERROR_DENIED) {
         error_hint(err, "GRANT REPLICATION SLAVE, REPLICATION CLIENT ON *.* to the account.");
     }

@@ -17,6 +17,7 @@ typedef struct {
     uint64_t expected_time_s; // Of the first file, until its format description has come.
     bool checksums;
     bool follows;
+    bool purged; // The server has refused it, for it no longer has that part of its log.
     PolardbxFilter filter;
     RdsArchive *archive;  // NULL until it is needed.
     Buffer archived_file; // Empty while the events come from the server.

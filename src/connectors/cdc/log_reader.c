@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "connectors/cdc/log_origin.h"
 #include "runtime/feed.h"
+#include "runtime/wait.h"
 
 enum { FEED_BYTES = 4 * BLOCK_BYTES, BLOCK_OVERHEAD_BYTES = 8 << 10, QUIET_EVENTS = 4096 };
 enum { SMALL_ROW_BYTES = 16 };
@@ -11,6 +12,7 @@ struct LogReader {
     Feed *thread; // The source's handle, and
     Feed *feed;   // the thread's own.
     LogDump dump;
+    Wait reconnection;
     BlockBuilder builder;
     size_t block_bytes; // What whole transactions may add up to in a block.
 
@@ -102,6 +104,7 @@ static bool reconnect(LogReader *reader, Error *err) {
     LogPosition origin;
     TRY(log_origin_find(reader->dump.session, arena, positions, reader->count, &origin, err));
     TRY(log_dump_start(&reader->dump, &origin, true, err));
+    wait_end(&reader->reconnection);
     for (size_t i = 0; i < reader->count; i++)
         TRY(log_follower_connect(&reader->followers[i], &reader->dump,
                                  log_positions_equal(&positions[i], &origin), err));
@@ -144,8 +147,14 @@ static bool produce(Feed *feed, void *context, Error *err) {
         Error closed;
         if (reader->settling || (has_unsent(reader) && !send_whole(reader, &closed)))
             return false;
+        if (reader->dump.purged && reader->dump.session->config->on_purged == PURGED_RESNAPSHOT) {
+            err->retryable = true; // The job restarts, and then reads its tables again.
+            return false;
+        }
         failures = reader->advanced ? 1 : failures;
         reader->advanced = false;
+        wait_begin(&reader->reconnection, reader->dump.session->owner, "the binary log: %.300s",
+                   err->message);
         TRY(cdc_session_may_retry(reader->dump.session, failures, err));
     }
 }
@@ -172,6 +181,7 @@ void log_reader_free(LogReader **reader) {
     if (!self)
         return;
     feed_free(&self->thread);
+    wait_end(&self->reconnection);
     log_dump_free(&self->dump);
     cdc_session_free(&self->dump.session);
     for (size_t i = 0; i < self->count; i++)

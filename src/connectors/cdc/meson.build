@@ -48,6 +48,7 @@ sources += files(
   'range_key.c',
   'rds_api.c',
   'rds_archive.c',
+  'resnapshot.c',
   'row_shape.c',
   'run_plan.c',
   'schema_history.c',

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "runtime/dead_letter.h"
 #include "vector/packed_row.h"
 
 enum { DENSE_STEPS = 15, MEMORY_BYTES = 8 << 20 };
@@ -159,6 +160,7 @@ void range_cut(CdcSession *session, Range *range) {
 typedef struct {
     Range *range;
     ColumnScratch *scratch;
+    const Str *values; // Of the current row.
     RangePart part;
     size_t bytes;
     Buffer key;
@@ -178,7 +180,7 @@ static RangePart part_new(const Outlet *outlet, size_t rows) {
 static bool close_part(Intake *intake, Error *err) {
     Range *range = intake->range;
     RangePart part = intake->part;
-    if (!part.batch)
+    if (!part.batch || part.batch->rows == 0)
         return true;
     outlet_fill_metadata(range->outlet, part.batch, 0, &(RowMetadata){.table = range->key->table});
     intake->bytes = 0;
@@ -198,6 +200,25 @@ static bool close_part(Intake *intake, Error *err) {
     return spool_append(&range->overflow, (Str){0}, buffer_str(&packed), err);
 }
 
+static bool read_again(void *context, size_t column, MysqlValue *value) {
+    const Intake *intake = context;
+    Error unreadable;
+    return intake->values[column].data &&
+           mysql_value_parse(intake->range->start.scan->shape.items[column].column,
+                             intake->values[column], value, &unreadable);
+}
+
+// Drops the last row, which does not fit, if the job keeps dead letters.
+static bool set_aside(Intake *intake, const Str *values, Error *err) {
+    const Range *range = intake->range;
+    TRY(dead_letters_are_kept(range->outlet->source));
+    intake->values = values;
+    batch_discard_rows(intake->part.batch, intake->part.batch->rows - 1);
+    error_prefix(err, "reading " TABLE_FORMAT, TABLE_ARG(range->key->table));
+    return row_shape_set_aside(
+        &(UnfitRow){range->outlet, &range->start.scan->shape, ROW_INSERT, read_again, intake}, err);
+}
+
 static bool take_row(Intake *intake, const Str *values, Error *err) {
     const CdcConfig *config = intake->range->outlet->config;
     const TableScan *scan = intake->range->start.scan;
@@ -210,8 +231,9 @@ static bool take_row(Intake *intake, const Str *values, Error *err) {
         MysqlValue value;
         if (values[i].data)
             TRY(mysql_value_parse(column->column, values[i], &value, err));
-        TRY(row_shape_store(config, column, values[i].data ? &value : NULL, &intake->scratch[i],
-                            &batch->columns[i], row, err));
+        if (!row_shape_store(config, column, values[i].data ? &value : NULL, &intake->scratch[i],
+                             &batch->columns[i], row, err))
+            return set_aside(intake, values, err);
         intake->bytes += values[i].len;
     }
     if (scan->keyed) {

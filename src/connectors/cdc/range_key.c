@@ -90,7 +90,8 @@ bool range_key_fail_altered(TableName table, Error *err) {
     error_set(err, (Span){0},
               "the key of " TABLE_FORMAT " was altered in the middle of its snapshot",
               TABLE_ARG(table));
-    return WITH_HINT(err, "Start the job again without its checkpoint.");
+    return WITH_HINT(err, "Run the job with --resnapshot %.*s.%.*s, or without its checkpoint.",
+                     TABLE_ARG(table));
 }
 
 // Each zero is followed by a 1, and two zeros end it, so that a prefix sorts first.

@@ -1,6 +1,7 @@
 #include "connectors/cdc/row_shape.h"
 
 #include "base/suggest.h"
+#include "runtime/dead_letter.h"
 
 static bool fail_missing(const TableSchema *table, Str name, Error *err) {
     error_set(err, (Span){0}, "there is no column \"%.*s\"", STR_ARG(name));
@@ -56,4 +57,36 @@ bool row_shape_store(const CdcConfig *config, const ShapeColumn *column, const M
         value = &converted;
     }
     return mysql_value_store(&config->reading, column->column, value, vector, row, err);
+}
+
+void batch_discard_rows(Batch *batch, size_t start) {
+    for (size_t i = 0; i < batch->column_count; i++)
+        for (size_t row = start; row < batch->rows; row++)
+            vector_set_valid(&batch->columns[i], row);
+    batch->rows = start;
+}
+
+bool row_shape_set_aside(const UnfitRow *row, Error *err) {
+    TRY(dead_letters_are_kept(row->outlet->source));
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    Schema texts = {0};
+    for (size_t i = 0; i < row->shape->count; i++) {
+        const MysqlColumn *column = row->shape->items[i].column;
+        TypeId type = column && column->kind == MYSQL_KIND_BINARY ? TYPE_VARBINARY : TYPE_VARCHAR;
+        ARRAY_PUSH(arena, &texts, (Field){row->outlet->schema.items[i].name, type_of(type)});
+    }
+    CLEANUP(batch_free) Batch *batch = batch_new(&texts, 1);
+    batch->table = row->outlet->version;
+    batch_add_row(batch, row->kind);
+    ColumnScratch scratch = {0};
+    for (size_t i = 0; i < row->shape->count; i++) {
+        MysqlValue value;
+        Error unreadable;
+        if (!row->shape->items[i].column || !row->read(row->context, i, &value) ||
+            !row_shape_store(row->outlet->config, &row->shape->items[i], &value, &scratch,
+                             &batch->columns[i], 0, &unreadable))
+            vector_set_null(&batch->columns[i], 0);
+    }
+    column_scratch_free(&scratch, 1);
+    return dead_letter_row(row->outlet->source, &texts, batch, 0, err);
 }

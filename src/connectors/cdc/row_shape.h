@@ -29,3 +29,17 @@ void column_scratch_free(ColumnScratch *scratch, size_t count);
 MUST_USE bool row_shape_store(const CdcConfig *config, const ShapeColumn *column,
                               const MysqlValue *value, ColumnScratch *scratch, Vector *vector,
                               size_t row, Error *err);
+void batch_discard_rows(Batch *batch, size_t start); // So that they can be stored anew.
+
+// A row that does not fit its outlet.
+typedef struct {
+    const Outlet *outlet;
+    const RowShape *shape;
+    RowKind kind;
+    // Gives the value for one of the shape's columns. False for a NULL, or if it cannot be read.
+    bool (*read)(void *context, size_t column, MysqlValue *value);
+    void *context;
+} UnfitRow;
+
+// Makes a dead letter of its values as text, as dead_letter_row does.
+MUST_USE bool row_shape_set_aside(const UnfitRow *row, Error *err);

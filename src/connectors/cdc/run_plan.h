@@ -12,6 +12,7 @@ typedef struct RunPlan {
     // A companion that also starts now, in the same mode. The two then start and end together.
     const struct RunPlan *peer;
 
+    bool starts_over; // It leaves its position, and reads all of its tables again.
     LogPosition position;
     LogPosition replay_from;
     LogMark bound;

@@ -5,6 +5,7 @@
 #include "base/hash_map.h"
 #include "base/log.h"
 #include "base/values/number.h"
+#include "runtime/wait.h"
 
 enum { FIRST_PAUSE_MS = 500, LONGEST_PAUSE_MS = 10000, PAUSE_STEP_MS = 100 };
 enum { ERROR_SYNTAX = 1064, ERROR_NO_PRIVILEGE = 1227 };
@@ -114,10 +115,13 @@ bool cdc_session_may_retry(CdcSession *session, int64_t failures, const Error *e
 }
 
 bool cdc_session_run(CdcSession *session, CdcSessionWork work, void *context, Error *err) {
+    CLEANUP(wait_end) Wait wait = {0};
+    wait_begin(&wait, session->owner, "its server to answer");
     for (int64_t failures = 1;; failures++) {
         if ((mysql_client_is_connected(session->client) || cdc_session_connect(session, err)) &&
             work(session, context, err))
             return true;
+        wait_begin(&wait, session->owner, "its server to answer: %.300s", err->message);
         TRY(cdc_session_may_retry(session, failures, err));
     }
 }

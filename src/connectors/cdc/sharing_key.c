@@ -7,8 +7,7 @@
 
 // The beginnings of the options that count as they are written.
 static bool shapes_connection(Str key) {
-    static const char *const prefixes[] = {"jdbc.properties.", "rds.", "polardbx.",
-                                           "scan.on-purged-binlog"};
+    static const char *const prefixes[] = {"jdbc.properties.", "rds.", "polardbx."};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (str_starts_with(key, str_from(prefixes[i])))
             return true;
@@ -34,6 +33,7 @@ Str cdc_sharing_key(const TableUse *table, const CdcConfig *config) {
         config->rate_limit,
         config->tolerates_holes,
         config->bound,
+        config->on_purged,
         config->startup == STARTUP_SNAPSHOT,
     };
     CLEANUP(buffer_free) Buffer key = {0};

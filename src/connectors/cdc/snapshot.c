@@ -323,13 +323,15 @@ bool snapshot_route(Snapshot *snapshot, BlockPart *part, Error *err) {
     Selection selection = {passing, 0};
     CLEANUP(buffer_free) Buffer packed = {0};
     for (size_t row = 0; row < batch->rows; row++) {
-        if (fates[row] == FATE_PASSES) {
+        const RowOrigin *origin = &part->origins.items[row];
+        // A doubtful change came before the sweep, which has seen it.
+        if (fates[row] == FATE_PASSES || (origin->table->repeats && !origin->doubtful))
             passing[selection.count++] = (uint32_t)row;
+        if (fates[row] == FATE_PASSES)
             continue;
-        }
         packed.len = 0;
         correction_pack_row(&packed, batch, part->outlet->table_columns, row);
-        KeptChange change = {part->origins.items[row], row_kind_retracts(batch_kind(batch, row)),
+        KeptChange change = {*origin, row_kind_retracts(batch_kind(batch, row)),
                              buffer_str(&packed)};
         TRY(kept_changes_add(&snapshot->kept, &change, err));
     }

@@ -94,22 +94,27 @@ static bool source_snapshot(Operator *base, uint64_t epoch, Buffer *out, Error *
     CLEANUP(arena_free) Arena *arena = arena_new();
     SourceState state = {cdc_source_position(self), self->plan.bound, buffer_str(&self->history),
                          buffer_str(&self->prepared)};
+    if (base->job->resnapshot_tables.count > 0)
+        state.resnapshot_request = base->job->resnapshot_request;
     for (size_t i = 0; i < self->plan.unread.count; i++) {
         const UnreadTable *table = &self->plan.unread.items[i];
         if (!table->done)
             ARRAY_PUSH(arena, &state.unread,
                        (TableProgress){table->key.table, buffer_str(&table->frontier),
                                        table->key.signature, (uint64_t)table->rows,
-                                       (uint64_t)table->ranges});
+                                       (uint64_t)table->ranges, table->repeats,
+                                       table->needs_sweep});
     }
     source_state_encode(out, &state);
     self->saved_complete = state.unread.count == 0;
+    self->has_saved = true;
     return true;
 }
 
 static bool source_commit(Operator *base, uint64_t epoch, Error *err) {
     CdcSource *self = (CdcSource *)base;
     self->repeatable = self->saved_complete;
+    self->has_committed = self->has_saved;
     return true;
 }
 

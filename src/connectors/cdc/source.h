@@ -26,6 +26,8 @@ typedef struct {
 
     double next_send_ms; // Under a rate limit.
     bool is_in_snapshot;
+    bool has_saved;      // This run has taken a checkpoint,
+    bool has_committed;  // and one of its checkpoints is durable.
     bool saved_complete; // The last checkpoint was taken after the snapshot.
     bool repeatable;     // Such a checkpoint is durable.
 } CdcSource;

@@ -12,6 +12,7 @@ void source_state_encode(Buffer *out, const SourceState *state) {
     buffer_append_varint(out, (uint64_t)state->bound);
     buffer_append_sized(out, state->history);
     buffer_append_sized(out, state->prepared);
+    buffer_append_varint(out, state->resnapshot_request);
     buffer_append_varint(out, state->unread.count);
     for (size_t i = 0; i < state->unread.count; i++) {
         const TableProgress *progress = &state->unread.items[i];
@@ -20,6 +21,7 @@ void source_state_encode(Buffer *out, const SourceState *state) {
         buffer_append_sized(out, progress->signature);
         buffer_append_varint(out, progress->rows);
         buffer_append_varint(out, progress->ranges);
+        buffer_append_varint(out, progress->repeats | (unsigned)progress->needs_sweep << 1);
     }
 }
 
@@ -28,7 +30,12 @@ static bool decode_progress(ByteReader *reader, TableProgress *progress, Error *
     TRY(byte_reader_sized(reader, &progress->frontier, err));
     TRY(byte_reader_sized(reader, &progress->signature, err));
     TRY(byte_reader_varint(reader, &progress->rows, err));
-    return byte_reader_varint(reader, &progress->ranges, err);
+    TRY(byte_reader_varint(reader, &progress->ranges, err));
+    uint64_t flags;
+    TRY(byte_reader_varint(reader, &flags, err));
+    progress->repeats = flags & 1;
+    progress->needs_sweep = flags & 2;
+    return true;
 }
 
 bool source_state_decode(Arena *arena, ByteReader *reader, SourceState *state, Error *err) {
@@ -40,6 +47,7 @@ bool source_state_decode(Arena *arena, ByteReader *reader, SourceState *state, E
     state->bound = (LogMark)bound;
     TRY(byte_reader_sized(reader, &state->history, err));
     TRY(byte_reader_sized(reader, &state->prepared, err));
+    TRY(byte_reader_varint(reader, &state->resnapshot_request, err));
     TRY(byte_reader_varint(reader, &count, err));
     for (uint64_t i = 0; i < count; i++) {
         TableProgress progress;

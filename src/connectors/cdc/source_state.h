@@ -10,6 +10,7 @@ typedef struct {
     LogMark bound;               // Where a bounded source ends; otherwise 0.
     Str history;                 // As schema_history_encode writes it.
     Str prepared;                // As prepared_xa_encode writes it.
+    uint64_t resnapshot_request; // The last one that was taken up.
     ARRAY(TableProgress) unread; // The snapshot is complete when there are none.
 } SourceState;
 

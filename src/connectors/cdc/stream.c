@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "connectors/cdc/log_reader.h"
 #include "connectors/cdc/outbox.h"
-#include "connectors/cdc/snapshot.h"
+#include "connectors/cdc/resnapshot.h"
 #include "runtime/work_queue.h"
 
 enum { BLOCKS_DECODING = 4, INLINE_DECODE_BYTES = 16 << 10 };
@@ -14,7 +14,8 @@ struct CdcStream {
     ARRAY(CdcSource *) sources;
     SnapshotTables unread;
 
-    Snapshot *snapshot; // NULL once it is complete.
+    TargetSweep *sweep; // Each of these two is NULL once it is complete.
+    Snapshot *snapshot;
     LogReader *reader;
     WorkQueue *decoders;
     Error *log_failure; // It counts once the blocks before it have been emitted.
@@ -75,6 +76,7 @@ CdcStream *cdc_stream_start(CdcSource *first) {
         start_reader(stream);
     if (stream->unread.count > 0)
         stream->snapshot = snapshot_new(stream->owner, &first->sessions, &stream->unread);
+    stream->sweep = target_sweep_new(stream->owner, &stream->unread);
     return stream;
 }
 
@@ -84,6 +86,7 @@ void cdc_stream_free(CdcStream **stream) {
         return;
     for (size_t i = 0; i < self->sources.count; i++)
         cdc_session_group_interrupt(&self->sources.items[i]->sessions);
+    target_sweep_free(&self->sweep);
     snapshot_free(&self->snapshot);
     work_queue_free(&self->decoders);
     log_reader_free(&self->reader);
@@ -223,11 +226,34 @@ static bool have_all_ended(const CdcStream *stream) {
     return !stream->snapshot && !stream->in_transaction;
 }
 
+static bool begin(CdcStream *stream, Error *err) {
+    stream->has_begun = true;
+    for (size_t i = 0; i < stream->sources.count; i++)
+        TRY(tell_news(stream, &stream->sources.items[i]->plan.news, err));
+    if (stream->sweep)
+        operator_request_checkpoint(stream->owner);
+    return true;
+}
+
+// After a checkpoint of this run, the sinks have written all that an earlier one left them.
+static bool poll_sweep(CdcStream *stream, Error *err) {
+    bool done = false;
+    if (stream->sources.items[0]->has_committed)
+        TRY(target_sweep_poll(stream->sweep, &done, err));
+    if (done)
+        target_sweep_free(&stream->sweep);
+    return true;
+}
+
 // Fills the outbox, which is empty.
 static bool step(CdcStream *stream, SourceStatus *status, Error *err) {
-    for (size_t i = 0; i < stream->sources.count && !stream->has_begun; i++)
-        TRY(tell_news(stream, &stream->sources.items[i]->plan.news, err));
-    stream->has_begun = true;
+    *status = SOURCE_WAITING;
+    if (!stream->has_begun)
+        TRY(begin(stream, err));
+    if (stream->sweep)
+        TRY(poll_sweep(stream, err));
+    if (stream->sweep)
+        return true;
     bool worked = false;
     if (stream->snapshot && !stream->in_transaction)
         TRY(poll_snapshot(stream, &worked, err));

@@ -2,6 +2,12 @@
 
 #include <ctype.h>
 
+static bool matches_whole(const Regex *regex, Str text) {
+    bool matches;
+    Error gave_up;
+    return regex_matches(regex, text, &matches, &gave_up) && matches;
+}
+
 static bool is_among(const TablePatterns *patterns, TableName name) {
     const TablePattern *found;
     Error gave_up;
@@ -20,9 +26,7 @@ static bool matches_patterns(const CdcConfig *config, TableName name) {
     buffer_append_str(&joined, name.database);
     buffer_append_char(&joined, '\n');
     buffer_append_str(&joined, name.name);
-    bool matches;
-    Error gave_up;
-    return regex_matches(config->tables, buffer_str(&joined), &matches, &gave_up) && matches;
+    return matches_whole(config->tables, buffer_str(&joined));
 }
 
 static bool take_prefix(Str *text, const char *prefix) {
@@ -79,6 +83,30 @@ bool table_is_shadow(const CdcConfig *config, TableName name) {
 
 bool table_is_captured(const CdcConfig *config, TableName name) {
     return matches_patterns(config, name) && !table_is_shadow(config, name);
+}
+
+bool table_is_named(TableName table, Str typed) {
+    CLEANUP(buffer_free) Buffer whole = {0};
+    buffer_printf(&whole, "%.*s.%.*s", TABLE_ARG(table));
+    return str_equal_nocase(typed, buffer_str(&whole)) || str_equal_nocase(typed, table.name);
+}
+
+bool cdc_config_reads(const CdcConfig *config, Str typed) {
+    TableName name;
+    if (str_cut(typed, STR("."), &name.database, &name.name))
+        return table_is_captured(config, name);
+    if (config->pipeline) {
+        for (size_t i = 0; i < config->pipeline->included.count; i++)
+            if (matches_whole(config->pipeline->included.items[i].table, typed))
+                return true;
+        return false;
+    }
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    const Regex *tables;
+    Error invalid;
+    return regex_compile(arena, str_format(arena, "(?i)%s", config->table_pattern.data),
+                         REGEX_WHOLE, &tables, &invalid) &&
+           matches_whole(tables, typed);
 }
 
 Str table_chunk_column(const CdcConfig *config, TableName name) {

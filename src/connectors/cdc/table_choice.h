@@ -7,6 +7,9 @@
 bool table_is_captured(const CdcConfig *config, TableName name);
 // Whether a tool for online schema changes made it, for a table that the patterns match.
 bool table_is_shadow(const CdcConfig *config, TableName name);
+// These two take a name as a user types it: database.table, or only the table.
+bool table_is_named(TableName table, Str typed);
+bool cdc_config_reads(const CdcConfig *config, Str typed); // Whether its patterns allow for it.
 Str table_chunk_column(const CdcConfig *config, TableName name); // Empty if none is named.
 
 // Those that are captured, and their shadows, in order.

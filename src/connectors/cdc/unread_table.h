@@ -11,6 +11,8 @@ typedef struct {
     Str signature; // that of its RangeKey.
     uint64_t rows;
     uint64_t ranges;
+    bool repeats;
+    bool needs_sweep;
 } TableProgress;
 
 // Any thread may use the key. The rest is for the source's.
@@ -22,6 +24,8 @@ typedef struct {
 
     Buffer frontier;
     bool done;
+    bool repeats; // It was read before: see resnapshot.h.
+    bool needs_sweep;
     int64_t rows;
     int64_t ranges;
     int64_t estimated_rows;
