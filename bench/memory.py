@@ -11,11 +11,14 @@ from scenario_servers import HOST, PASSWORD
 from scenario_world import Settings, World, items, table_ddl
 
 PATIENCE_S = 3600
-ROWS_PER_INSERT = 500_000
+ROWS_PER_INSERT = 100_000
+NOTE_LENGTH = 37
 
 
-def fill(world: World, first: int, last: int, table: str = "items") -> None:
-    world.source.run(f"INSERT INTO {table} SELECT seq, seq % 7, seq, CONCAT('note ', MD5(seq)) FROM seq_{first}_to_{last}")
+def fill(world: World, rows: int) -> None:
+    for first in range(1, rows + 1, ROWS_PER_INSERT):
+        numbers = f"seq_{first}_to_{min(first + ROWS_PER_INSERT - 1, rows)}"
+        world.source.run(f"INSERT INTO items SELECT seq, seq % 7, seq, CONCAT('note ', MD5(seq)) FROM {numbers}")
 
 
 def count_rows(world: World) -> Process:
@@ -26,27 +29,33 @@ def count_rows(world: World) -> Process:
     return world.spawn("run", "--checkpoint-dir", "checkpoints", script)
 
 
-def await_count(world: World, job: Process) -> None:
-    count, total = world.source.rows("SELECT COUNT(*), SUM(id + grp + qty + CHAR_LENGTH(note)) FROM items")[0]
-    world.wait("the job did not count every row", lambda: job.stdout().endswith(f"[{count}, {total}]\n"))
+def await_streaming(world: World, job: Process) -> None:
+    world.wait("the job did not begin streaming", lambda: job.says("streaming from"))
+
+
+def await_count(world: World, job: Process, rows: int) -> None:
+    totals = f"[{rows}, {sum(2 * n + n % 7 + NOTE_LENGTH for n in range(1, rows + 1))}]\n"
+    world.wait("the job did not count every row", lambda: job.stdout().endswith(totals))
 
 
 def long_table(world: World, rows: int) -> Process:
     world.source.create_items()
     world.source.run("SET sql_log_bin = 0")
-    for first in range(1, rows + 1, ROWS_PER_INSERT):
-        fill(world, first, min(first + ROWS_PER_INSERT - 1, rows))
+    fill(world, rows)
     job = count_rows(world)
-    await_count(world, job)
+    await_streaming(world, job)
+    await_count(world, job, rows)
     return job
 
 
 def huge_transaction(world: World, rows: int) -> Process:
     world.source.create_items()
     job = count_rows(world)
-    world.wait("the job did not begin streaming", lambda: job.says("streaming from"))
-    fill(world, 1, rows)
-    await_count(world, job)
+    await_streaming(world, job)
+    world.source.run("BEGIN")
+    fill(world, rows)
+    world.source.run("COMMIT")
+    await_count(world, job, rows)
     return job
 
 
@@ -62,7 +71,7 @@ sink: {{type: postgres, hostname: {HOST}, port: {world.postgres_server.port}, db
        password: {PASSWORD}}}
 """)
     job = world.spawn("run", "--checkpoint-dir", "checkpoints", script)
-    world.wait("the job did not begin streaming", lambda: job.says("streaming from"))
+    await_streaming(world, job)
     for table in tables:
         world.source.run(f"ALTER TABLE {table} ADD extra INT; UPDATE {table} SET extra = id; DELETE FROM {table} LIMIT 1")
     for table in reversed(tables):

@@ -55,11 +55,12 @@ class Job:
         elif self.status() is not None:
             raise Failure(f"the engine ended early with status {self.status()}: {self._last_words()}")
 
-    def restart(self) -> "Job":
+    def restart(self, *flags: str) -> "Job":
+        """The flags are for this run only."""
         self._read()
         self._runs += 1
         self._parsed_bytes = 0
-        command = tethered([self._world.settings.engine, "run", *self._arguments, self.script])
+        command = tethered([self._world.settings.engine, "run", *self._arguments, *flags, self.script])
         with self._file("out").open("wb") as out, self._file("err").open("wb") as err:
             self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out, stderr=err,
                                              cwd=self.script.parent, env={**os.environ, "TZ": self._zone},

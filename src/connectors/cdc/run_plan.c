@@ -81,13 +81,20 @@ static bool start(CdcSession *session, RunPlan *plan, Error *err) {
         plan->position = log_position_copy(plan->arena, &plan->peer->position);
     else if (uses_log(session))
         TRY(startup_find_position(session, plan->arena, &plan->position, err));
-    TableNames names;
-    TRY(tables_list(session, plan->arena, &names, err));
-    if (names.count == 0 && !(config->pipeline && config->pipeline->adds_created_tables))
-        return fail_no_table(config, err);
-    for (size_t i = 0; i < names.count; i++)
-        TRY(adopt_table(session, plan, names.items[i], err));
-    return true;
+    // Twice, since MariaDB does not list a table that is being renamed, as in a shadow's swap.
+    size_t found = 0;
+    for (int round = 0; round < 2; round++) {
+        TableNames names;
+        TRY(tables_list(session, plan->arena, &names, err));
+        for (size_t i = 0; i < names.count; i++) {
+            const TrackedTable *table = schema_history_find(plan->history, names.items[i]);
+            if (!table || table->absent)
+                TRY(adopt_table(session, plan, names.items[i], err));
+            found += table_is_captured(config, names.items[i]);
+        }
+    }
+    return found > 0 || (config->pipeline && config->pipeline->adds_created_tables) ||
+           fail_no_table(config, err);
 }
 
 static bool resume_table(CdcSession *session, RunPlan *plan, const TableProgress *progress,

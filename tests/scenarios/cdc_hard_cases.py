@@ -1,0 +1,125 @@
+"""The CDC source where a snapshot, a transaction or a statement is out of the ordinary."""
+import json
+import random
+
+from scenario_world import CHUNK_KEY, CHUNK_SIZE, RATE_LIMIT, SELECT, World, also_on_mysql, items, keyed
+
+
+def connections(w: World) -> list[str]:
+    return [row[4] for row in w.server.admin("SHOW PROCESSLIST") if row[1] == "reader"]
+
+
+def scenario_readers_close_when_the_snapshot_ends(w: World) -> None:
+    w.source.create_items(400)
+    job = w.start("SET 'parallelism.default' = '4'", w.cdc(options={CHUNK_SIZE: 10, RATE_LIMIT: 500}), SELECT)
+    w.wait("the snapshot has no parallel readers", lambda: len(connections(w)) > 3)
+    job.streaming()
+    w.wait("more than the log connection is left", lambda: connections(w) == ["Binlog Dump"])
+
+
+def scenario_no_range_outgrows_its_bound(w: World) -> None:
+    """The server's log of queries shows how many rows each one sent. Nearly all share their first key column."""
+    w.source.create_items(key="grp, id")
+    w.source.insert("items", [(n * n, int(n > 990), n, None) for n in range(1000)])
+    w.server.admin("SET sql_log_bin = 0; TRUNCATE mysql.slow_log")
+    for name, value in (("log_output", "TABLE"), ("long_query_time", 0), ("slow_query_log", 1)):
+        w.server.set_global(name, value)
+    w.expect(w.start(w.cdc(items(key="grp, id"), {CHUNK_SIZE: 25}), SELECT).streaming())
+    sent = w.server.admin("SELECT MAX(rows_sent), SUM(rows_sent) FROM mysql.slow_log "
+                          "WHERE user_host LIKE 'reader%' AND sql_text LIKE '%`note`%'")
+    w.require(f"the ranges had {sent} rows, at most and in all", sent == [(25, 1000)])
+
+
+@also_on_mysql
+def scenario_twins_without_a_key_under_writes(w: World) -> None:
+    """Rows come, go and move between ranges, and most have exact copies."""
+    dice, session = random.Random(3), w.source.session()
+    w.source.create_items(key=None)
+    w.source.insert("items", [(n % 150, 0, 0, None) for n in range(450)])
+
+    def change() -> None:
+        key = dice.randrange(150)
+        session.run(dice.choice([f"INSERT INTO items VALUES ({key}, 0, 0, NULL)", f"DELETE FROM items WHERE id = {key} LIMIT 1",
+                                 f"UPDATE items SET id = {dice.randrange(150)} WHERE id = {key} LIMIT 1"]))
+
+    with w.repeating(change, 0.005):
+        job = w.start(w.cdc(items(key=None), {CHUNK_KEY: "id", CHUNK_SIZE: 10, RATE_LIMIT: 900}), SELECT).streaming()
+    w.expect(job)
+
+
+@also_on_mysql
+def scenario_more_changes_to_a_range_than_fit_in_memory(w: World) -> None:
+    """Without GTIDs the whole newest file counts as changes, however often the range is read again."""
+    w.only_on("mysql")
+    w.server.restart_with("--gtid-mode=OFF")
+    w.source.run("CREATE TABLE t (id INT PRIMARY KEY, body LONGTEXT)")
+    w.source.insert("t", [(n, "old") for n in range(60)])
+    w.source.run("""FLUSH BINARY LOGS; UPDATE t SET body = REPEAT(id % 10, 700000) WHERE id % 2;
+                    DELETE FROM t WHERE id % 5 = 0; INSERT INTO t VALUES (100, 'new')""")
+    query = "SELECT id, MD5(body) FROM {}"
+    w.expect(w.start(w.cdc(keyed("id INT, body STRING"), table="t"), query.format("src")).streaming(), query.format("t"))
+
+
+@also_on_mysql
+def scenario_prepared_transactions_outlive_a_restart(w: World) -> None:
+    """The small one is in the checkpoint. The large one is not, and is found in the log again."""
+    w.source.run("CREATE TABLE t (id INT PRIMARY KEY, body LONGTEXT)")
+    query = "SELECT id, CHAR_LENGTH(body) FROM {}"
+    job = w.start(w.cdc(keyed("id INT, body STRING"), table="t"), query.format("src")).streaming()
+    sessions = {size: w.source.session() for size in (10, 3_000_000)}
+    for size, session in sessions.items():
+        session.run("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")  # So that it locks no gaps.
+        session.run(f"""XA START 'x{size}'; INSERT INTO t VALUES ({size}, REPEAT('x', {size})); SAVEPOINT s;
+                        INSERT INTO t VALUES ({size + 1}, ''); ROLLBACK TO s; XA END 'x{size}'; XA PREPARE 'x{size}'""")
+    w.source.run("FLUSH BINARY LOGS; INSERT INTO t VALUES (1, 'after')")
+    w.expect(job, query.format("t"))
+    job.stop()
+    stored = sum(path.stat().st_size for path in w.folder.glob("*.checkpoints/*.db*"))
+    w.require(f"the checkpoint has {stored} bytes", 0 < stored < 1_000_000)
+    job.restart()
+    for size, session in sessions.items():
+        session.run(f"XA COMMIT 'x{size}'")
+    w.expect(job, query.format("t"))
+
+
+def scenario_statements_on_other_tables_that_mention_ours(w: World) -> None:
+    w.source.create_items(5)
+    w.source.run("CREATE TABLE other (items INT)")
+    job = w.start(w.cdc(), SELECT).streaming()
+    w.source.run("""
+        SET binlog_format = STATEMENT;
+        INSERT INTO other SET items = 1; INSERT INTO other SELECT id FROM items; UPDATE other SET items = items + 1;
+        DELETE FROM other WHERE items IN (SELECT id FROM items);
+        SET binlog_format = ROW;
+        ALTER TABLE other ADD SYSTEM VERSIONING; RENAME TABLE other TO `select`; CREATE SEQUENCE s; DROP DATABASE mart;
+        UPDATE items SET qty = 0""")
+    w.expect(job)
+    w.source.run("SET binlog_format = STATEMENT; UPDATE (SELECT 1 AS n FROM s WHERE 1) x, items SET qty = x.n")
+    job.exits(1, saying="logged as a statement")
+
+
+def scenario_a_table_of_unknown_shape_is_not_read_twice(w: World) -> None:
+    """The job cannot follow this ALTER, and has no rows to make it ask the server before it stops."""
+    w.source.create_items(5, table="part_1")
+    w.source.create_items(table="part_2")
+    job = w.start(w.cdc(options={"scan.newly-added-table.enabled": "true"}, table="part_."), SELECT).streaming()
+    w.source.run("ALTER TABLE part_1 ADD size ENUM(X'61')")
+    w.source.add_items([10], "part_2")
+    both = "SELECT id, grp, qty, note FROM part_1 UNION ALL SELECT * FROM part_2"
+    w.expect(job, both)
+    job.stop().restart().streaming()
+    w.source.run("UPDATE part_1 SET qty = -1")
+    w.expect(job, both)
+
+
+def scenario_values_that_do_not_fit_become_dead_letters(w: World) -> None:
+    """An update to such a value deletes the row, and one from it inserts the row."""
+    w.source.run("CREATE TABLE t (id INT PRIMARY KEY, n INT); INSERT INTO t VALUES (1, 1), (2, 200), (3, 3)")
+    job = w.start("SET 'execution.dead-letter.path' = 'dead.json'", w.cdc(keyed("id INT, n TINYINT"), table="t"), SELECT)
+    job.streaming()
+    w.source.run("UPDATE t SET n = 300 WHERE id = 1; UPDATE t SET n = 2 WHERE id = 2; INSERT INTO t VALUES (4, 400), (5, 5)")
+    w.expect_changes(job, [("+I", 1, 1), ("+I", 3, 3), ("-D", 1, 1), ("+I", 2, 2), ("+I", 5, 5)])
+    job.stop()
+    letters = [json.loads(line) for line in (w.folder / "dead.json").read_text().splitlines()]
+    w.expect(lambda: [(letter["op"], *letter["row"].values()) for letter in letters],
+             [("+I", 2, 200), ("+U", 1, 300), ("-U", 2, 200), ("+I", 4, 400)])
