@@ -24,7 +24,7 @@ sources = []
 # A folder may include only those before it; `./dev lint` checks that against this list.
 layers = [
   'base', 'vector', 'sql', 'expr', 'state', 'runtime', 'operators', 'formats', 'connectors',
-  'catalog', 'plan', 'pipeline', 'engine', 'cli',
+  'catalog', 'plan', 'pipeline', 'flink', 'engine', 'cli',
 ]
 foreach layer : layers
   subdir('src' / layer)

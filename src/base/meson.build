@@ -1,3 +1,4 @@
+dependencies += dependency('libcurl')
 dependencies += [dependency('libuv'), dependency('libxxhash'), cc.find_library('unistring')]
 
 sources += files(
@@ -9,6 +10,7 @@ sources += files(
   'error.c',
   'files.c',
   'hash_map.c',
+  'http_client.c',
   'log.c',
   'map_entry.c',
   'memory.c',

@@ -8,3 +8,5 @@ MUST_USE bool table_define(Arena *arena, const Statement *create, const CatalogT
                            CatalogTable *table, Error *err);
 
 void table_format_create(Buffer *out, const CatalogTable *table); // With secrets masked.
+// What stands between its name and its options or query.
+void table_format_columns(Buffer *out, const CatalogTable *table);

@@ -60,6 +60,16 @@ static void append_options(Buffer *out, Arena *arena, const Settings *options) {
         buffer_append_text(out, "\n)");
 }
 
+void table_format_columns(Buffer *out, const CatalogTable *table) {
+    if (table->query)
+        append_names(out, " (", &table->column_aliases);
+    else
+        append_elements(out, table);
+    if (table->comment.data)
+        append_string(out, "\nCOMMENT ", table->comment);
+    append_names(out, "\nPARTITIONED BY (", &table->partition_keys);
+}
+
 void table_format_create(Buffer *out, const CatalogTable *table) {
     CLEANUP(arena_free) Arena *arena = arena_new();
     buffer_printf(out, "CREATE %s%s ", table->temporary ? "TEMPORARY " : "",
@@ -70,13 +80,7 @@ void table_format_create(Buffer *out, const CatalogTable *table) {
     buffer_append_char(out, '.');
     append_name(out, table->name.text);
 
-    if (table->query)
-        append_names(out, " (", &table->column_aliases);
-    else
-        append_elements(out, table);
-    if (table->comment.data)
-        append_string(out, "\nCOMMENT ", table->comment);
-    append_names(out, "\nPARTITIONED BY (", &table->partition_keys);
+    table_format_columns(out, table);
     append_options(out, arena, &table->options);
     if (table->query)
         buffer_printf(out, "\nAS %s", secrets_mask(arena, table->query_text).data);

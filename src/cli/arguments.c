@@ -16,6 +16,7 @@ const char arguments_usage[] =
     "\n"
     "Options:\n"
     "  --checkpoint-dir DIR   Keep checkpoints in DIR, and resume from them\n"
+    "  --on flink://HOST:PORT Run the job on an Apache Flink cluster, through its SQL Gateway\n"
     "  --output FORMAT        Print results as table (the default), csv or json\n"
     "  --log-format FORMAT    Write log lines as plain (the default) or json\n"
     "  -D KEY=VALUE           Change a setting, as SET does\n"
@@ -56,7 +57,7 @@ static const struct option long_flags[] = {
     {"library", required_argument, NULL, 'l'},
     {"session", required_argument, NULL, 's'},
     {"http", optional_argument, NULL, FLAG_HTTP},
-    {"on", optional_argument, NULL, FLAG_ON},
+    {"on", required_argument, NULL, FLAG_ON},
     {0},
 };
 
@@ -193,7 +194,8 @@ static bool take_flag(Parser *parser, int flag, const char *word, const char *va
     case FLAG_HTTP:
         return FAIL(parser->err, "option --http is not supported: there is no status page");
     case FLAG_ON:
-        return FAIL(parser->err, "option --on is not supported: jobs run only in this process");
+        out->cluster = str_from(value);
+        return out->cluster.len || FAIL(parser->err, "--on is empty");
     case ':':
         return FAIL(parser->err, "option %s needs a value", word);
     default:
@@ -218,6 +220,8 @@ bool arguments_parse(Arena *arena, int argc, char **argv, Arguments *out, Error 
     for (int i = optind; i < argc; i++) // Those after "--".
         TRY(take_operand(&parser, argv[i]));
 
+    if (out->cluster.len && out->command != COMMAND_RUN && out->command != COMMAND_EXPLAIN)
+        return FAIL(err, "--on is only for run and explain");
     if ((out->command == COMMAND_RUN || out->command == COMMAND_EXPLAIN) && !out->job_path) {
         error_set(err, (Span){0}, "no job file is given");
         return WITH_HINT(err, "See millrace --help.");

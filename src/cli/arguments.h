@@ -20,6 +20,7 @@ typedef struct {
     const char *history_path;
     const ResultFormat *format;
     LogFormat log_format;
+    Str cluster;
     Str checkpoint_dir;
     Settings settings;
     Settings variables;

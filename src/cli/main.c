@@ -121,6 +121,7 @@ static int run_command(const Arguments *arguments) {
         .front_end = &front_end,
         .settings = arguments->settings,
         .variables = arguments->variables,
+        .cluster = arguments->cluster,
         .checkpoint_dir = arguments->checkpoint_dir,
         .only_explains = arguments->command == COMMAND_EXPLAIN,
     };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/results.h"
+#include "plan/planner.h"
 #include "runtime/job.h"
 #include "sql/source_text.h"
 
@@ -26,7 +27,8 @@ typedef struct {
     Str name;
     const Graph *graph;
     Results *results; // NULL unless it is a query.
-    bool foreground;  // Wait for its end.
+    TableReferences references;
+    bool foreground; // Wait for its end.
 } JobRequest;
 
 typedef struct JobList JobList;

@@ -1,4 +1,5 @@
 sources += files(
+  'cluster.c',
   'completion.c',
   'help.c',
   'job_list.c',

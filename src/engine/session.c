@@ -113,6 +113,7 @@ static Str name_inserts(Arena *arena, const AstInserts *inserts) {
 static bool plan_inserts(Session *session, const AstInserts *inserts, JobConfig config,
                          JobRequest *job, Error *err) {
     Planner planner = session_planner(session, job->arena, &config);
+    planner.references = &job->references;
     TRY(planner_plan_inserts(&planner, inserts, &job->graph, err));
     job->name = name_inserts(job->arena, inserts);
     job->foreground = job->graph->bounded || session->config.dml_sync;
@@ -124,6 +125,7 @@ static bool plan_query(Session *session, const AstQuery *query, JobConfig config
     if (session->front_end->interactive)
         config.checkpoint_dir = (Str){0}; // Someone who asks again wants the whole answer again.
     Planner planner = session_planner(session, job->arena, &config);
+    planner.references = &job->references;
     job->results = results_new(job->arena, session->front_end);
     SinkPlan *sink = ARENA_NEW(job->arena, SinkPlan);
     *sink = results_sink(job->results);
@@ -150,6 +152,9 @@ static bool run_job(Session *session, Arena *arena, const Statement *statement, 
         TRY(plan_query(session, statement->query, wanted, &job, err));
     else
         TRY(plan_inserts(session, &statement->inserts, wanted, &job, err));
+    if (session->cluster && !statement->explain)
+        return cluster_add(session->cluster, &job, statement, &session->settings,
+                           session->options->checkpoint_dir.len > 0, err);
     return session_submit(session, &job, statement->explain, err);
 }
 
@@ -257,13 +262,33 @@ SessionStatus session_run_pipeline(Session *session, Str name, Str text) {
     return status_of_jobs(session);
 }
 
+static SessionStatus finish_on_cluster(Session *session) {
+    Error err;
+    if (session->options->only_explains) {
+        CLEANUP(buffer_free) Buffer script = {0};
+        cluster_describe(session->cluster, &script);
+        Listing listing = listing_of_text(session->arena, buffer_str(&script));
+        return session_show(session, session->arena, listing, &err) ? SESSION_OK
+                                                                    : refuse(session, &err);
+    }
+    ClusterOutcome outcome = cluster_run(session->cluster, &err);
+    if (outcome == CLUSTER_DONE || outcome == CLUSTER_CUT_SHORT)
+        return outcome == CLUSTER_DONE ? SESSION_OK : SESSION_CUT_SHORT;
+    report(session, &err);
+    return outcome == CLUSTER_FAILED ? SESSION_FAILED : SESSION_REFUSED;
+}
+
 SessionStatus session_finish(Session *session, bool stop_jobs) {
+    if (session->cluster && !stop_jobs)
+        return finish_on_cluster(session);
     job_list_wait_for_all(session->jobs, stop_jobs);
     return status_of_jobs(session);
 }
 
 void session_interrupt(Session *session) {
     job_list_interrupt(session->jobs);
+    if (session->cluster)
+        cluster_interrupt(session->cluster);
 }
 
 void session_collect(Session *session) {
@@ -291,7 +316,9 @@ Session *session_new(const SessionOptions *options) {
     };
     session->jobs = job_list_new(session->front_end, session->texts);
     Error err;
-    if (!apply_initial_settings(session, &err)) {
+    if (!apply_initial_settings(session, &err) ||
+        (options->cluster.len > 0 &&
+         !cluster_new(options->cluster, session->texts, &session->cluster, &err))) {
         report(session, &err);
         session_free(&session);
     }
@@ -302,6 +329,7 @@ void session_free(Session **session) {
     if (!*session)
         return;
     job_list_free(&(*session)->jobs);
+    cluster_free(&(*session)->cluster);
     catalog_free(&(*session)->catalog);
     source_texts_free(&(*session)->texts);
     Arena *arena = (*session)->arena;

@@ -26,6 +26,7 @@ typedef struct {
     Settings settings;  // What RESET goes back to.
     Settings variables; // For ${name}.
     Str checkpoint_dir; // Unless empty, it overrides the settings.
+    Str cluster;        // Unless empty, the address of the Flink gateway that runs the jobs.
     bool only_explains; // Prints each job's plan instead of running it, and nothing else.
 } SessionOptions;
 

@@ -8,6 +8,11 @@ static bool explain(Session *session, Arena *arena, const Graph *graph, Error *e
 }
 
 bool session_submit(Session *session, JobRequest *job, bool explains, Error *err) {
+    if (session->cluster && !explains) {
+        error_set(err, (Span){0},
+                  "a YAML job, or CREATE ... AS, has no equal in Flink's SQL Gateway");
+        return WITH_HINT(err, "Declare the tables, and write an INSERT for each.");
+    }
     if (explains || session->options->only_explains)
         return explain(session, job->arena, job->graph, err);
 
@@ -23,6 +28,8 @@ bool session_submit(Session *session, JobRequest *job, bool explains, Error *err
 }
 
 bool session_stop_job(Session *session, Arena *arena, const Statement *stop, Error *err) {
+    if (session->cluster)
+        return FAIL(err, "STOP JOB cannot be used with --on");
     if (stop->with_savepoint || stop->with_drain) {
         error_set(err, stop->span, "STOP JOB WITH %s is not supported",
                   stop->with_savepoint ? "SAVEPOINT" : "DRAIN");

@@ -3,6 +3,7 @@
 // session_answers.c answers the statements that run no job.
 #pragma once
 
+#include "engine/cluster.h"
 #include "engine/listing.h"
 #include "engine/session.h"
 #include "engine/session_config.h"
@@ -18,7 +19,8 @@ struct Session {
     Settings settings;
     SessionConfig config;
     JobList *jobs;
-    Script script; // Past the statement that is being run.
+    Cluster *cluster; // NULL if jobs run here.
+    Script script;    // Past the statement that is being run.
     bool output_failed;
 };
 

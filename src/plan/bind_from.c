@@ -44,9 +44,12 @@ static bool bind_name(const Binder *binder, const AstFrom *from, const Relation 
     const CatalogTable *table;
     TRY(catalog_find_table(binder->planner->catalog, binder->current, &from->table, &table, err));
     *home = table->home;
-    if (table->query)
-        return refuse_hints(from, err) && bind_view(binder, table, out, err);
-    return bind_scan(binder, table, &from->hints, from->span, out, err);
+    if (!table->query)
+        return bind_scan(binder, table, &from->hints, from->span, out, err);
+    TRY(refuse_hints(from, err));
+    TRY(bind_view(binder, table, out, err));
+    note_reference(binder, (TableReference){table, from->span, ROLE_SOURCE});
+    return true;
 }
 
 bool scope_for_from(Arena *arena, const AstFrom *from, Namespace home, Schema schema, size_t offset,

@@ -144,7 +144,7 @@ static bool borrow_key(const Binder *binder, const CatalogTable *table, const As
 }
 
 bool bind_insert(const Binder *binder, const AstInsert *insert, Output *out, Error *err) {
-    Span span = insert->table.items[insert->table.count - 1].span;
+    Span span = ast_names_span(&insert->table);
     const CatalogTable *table;
     TRY(catalog_find_table(binder->planner->catalog, binder->current, &insert->table, &table, err));
     if (table->query)

@@ -40,6 +40,7 @@ static bool ask_connector(PlannedTable *planned, TableRole role, Error *err) {
     const Connector *connector;
     TRY(connector_find(name, &connector, err));
     settings_remove(&use->options, STR("connector"));
+    planned->connector = connector;
     if (role == ROLE_SOURCE && connector->plan_source)
         return connector->plan_source(use, &planned->source, err);
     if (role == ROLE_SINK && connector->plan_sink)
@@ -62,6 +63,11 @@ static SourcePlan imagine_source(Arena *arena, const CatalogTable *table) {
     return plan;
 }
 
+void note_reference(const Binder *binder, TableReference reference) {
+    if (binder->planner->references && !binder->describing)
+        ARRAY_PUSH(binder->arena, binder->planner->references, reference);
+}
+
 bool plan_table(const Binder *binder, const CatalogTable *table, const AstHints *hints,
                 TableRole role, Span span, PlannedTable *out, Error *err) {
     Arena *arena = binder->arena;
@@ -76,8 +82,11 @@ bool plan_table(const Binder *binder, const CatalogTable *table, const AstHints 
     }
     if (table_resolve_options(arena, table, &hinted, binder->planner->variables, &out->use.options,
                               err) &&
-        ask_connector(out, role, err))
+        ask_connector(out, role, err)) {
+        note_reference(binder, (TableReference){table, span, role, out->connector, out->use.options,
+                                                out->source.config, out->lookup.cache});
         return true;
+    }
     error_locate(err, span);
     return WITH_CONTEXT(err, "%s", out->name.data);
 }

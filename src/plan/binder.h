@@ -64,17 +64,17 @@ MUST_USE bool scope_for_from(Arena *arena, const AstFrom *from, Namespace home, 
 MUST_USE bool bind_join(const Binder *binder, const AstFrom *join, Input *out, Error *err);
 
 // bind_table.c
-typedef enum { ROLE_SOURCE, ROLE_SINK, ROLE_LOOKUP } TableRole;
-
 typedef struct {
     const CatalogTable *table;
     Str name; // table "orders"
     TableUse use;
+    const Connector *connector;
     SourcePlan source; // The one for its role.
     SinkPlan sink;
     LookupPlan lookup;
 } PlannedTable;
 
+void note_reference(const Binder *binder, TableReference reference);
 MUST_USE bool plan_table(const Binder *binder, const CatalogTable *table, const AstHints *hints,
                          TableRole role, Span span, PlannedTable *out, Error *err);
 // The declared columns, over the physical ones followed by `metadata`.

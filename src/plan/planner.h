@@ -4,11 +4,28 @@
 #include "catalog/table.h"
 #include "runtime/connector.h"
 
+typedef enum { ROLE_SOURCE, ROLE_SINK, ROLE_LOOKUP } TableRole;
+
+// One place where a statement, or a view that it reads, names a table or a view.
+typedef struct {
+    const CatalogTable *table;
+    Span span; // Starts at the name.
+    TableRole role;
+    // The rest is for a table.
+    const Connector *connector;
+    Settings options;   // As the connector got them.
+    const void *config; // Of a source's plan.
+    LookupCacheConfig cache;
+} TableReference;
+
+typedef ARRAY(TableReference) TableReferences;
+
 typedef struct {
     Arena *arena; // Holds the plan, which also points into the syntax trees and the catalog.
     const Catalog *catalog;
     const Variables *variables;
     const JobConfig *config;
+    TableReferences *references; // Unless NULL, gathers those of a job; a view after its own.
 } Planner;
 
 // One job that runs all the INSERTs.

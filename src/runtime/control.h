@@ -33,6 +33,7 @@ typedef struct {
     size_t answers;
     size_t finished_answers;
     size_t tasks_closed;
+    bool settled; // It ended with a checkpoint that every operator has committed.
     bool failed;
     Error error;
 } Attempt;

@@ -167,6 +167,7 @@ static JobOutcome run_tasks(Coordinator *self, Error *err) {
         *err = self->attempt->error;
         return JOB_FAILED;
     }
+    self->attempt->settled = completed;
     return completed && all_finished(self) ? JOB_FINISHED : JOB_STOPPED;
 }
 

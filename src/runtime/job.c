@@ -94,7 +94,8 @@ static JobOutcome run(Job *job) {
         log_info("resuming from checkpoint %" PRIu64 " of \"%s\"", stored->epoch,
                  stored->path.data);
     JobOutcome outcome = run_with_restarts(job);
-    if (outcome == JOB_FINISHED && !store_mark_finished(store, &job->error))
+    if (job->control.attempt.settled &&
+        !store_mark_settled(store, outcome == JOB_FINISHED, &job->error))
         return JOB_FAILED;
     return outcome;
 }

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "base/byte_reader.h"
+#include "base/option.h"
 #include "runtime/graph.h"
 #include "vector/batch.h"
 
@@ -48,6 +49,10 @@ struct OperatorClass {
     // parallelism have shrunk, an instance gets several. The bytes are borrowed. Start them with a
     // version.
     MUST_USE bool (*restore)(Operator *self, ByteReader *state, Error *err);
+    // Sources only, and with no instance. Changes the table's options so that Apache Flink's
+    // connector starts where this state stands. They may point into the state.
+    MUST_USE bool (*hand_over)(const Node *node, ByteReader *state, Arena *arena, Settings *options,
+                               Error *err);
     // Sinks open first and sources last, and no source is polled until all are open.
     MUST_USE bool (*open)(Operator *self, Error *err);
 

@@ -78,6 +78,7 @@ static bool load_job(void *context, sqlite3_stmt *row, Error *err) {
     store->summary.fingerprint = column_u64(row, 2);
     store->summary.finished = column_u64(row, 3);
     store->recorded_digest = column_u64(row, 4);
+    store->summary.settled_epoch = column_u64(row, 5);
     return true;
 }
 
@@ -112,8 +113,7 @@ static bool load_tallies(Store *store, Error *err) {
 
 static bool load(Store *store, Error *err) {
     TRY(sqlite_file_open(store->summary.path.data, &format, &store->file, err));
-    TRY(sqlite_query(store->file, "SELECT id, epoch, fingerprint, finished, digest FROM job",
-                     SQL_NO_VALUES, load_job, store, err));
+    TRY(sqlite_query(store->file, "SELECT * FROM job", SQL_NO_VALUES, load_job, store, err));
     TRY(sqlite_query(store->file,
                      "SELECT *, state_id IN (SELECT state_id FROM operator_state) OR "
                      "state_id IN (SELECT state_id FROM keyed_state) FROM nodes",
@@ -326,7 +326,8 @@ bool store_write(Store *store, uint64_t epoch, const Snapshot *snapshots, size_t
     return true;
 }
 
-bool store_mark_finished(Store *store, Error *err) {
-    return sqlite_run(store->file, "UPDATE job SET finished = 1", SQL_NO_VALUES, err) ||
+bool store_mark_settled(Store *store, bool finished, Error *err) {
+    return sqlite_run(store->file, "UPDATE job SET settled_epoch = epoch, finished = ?",
+                      SQL_VALUES(SQL_INTEGER(finished)), err) ||
            fail_to("write", store, err);
 }

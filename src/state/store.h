@@ -24,7 +24,8 @@ typedef struct {
     uint64_t epoch; // 0 before the first checkpoint.
     uint64_t fingerprint;
     bool finished;
-    StoredNodes nodes; // As they were when the store was opened.
+    uint64_t settled_epoch; // The last whose sinks are known to have committed.
+    StoredNodes nodes;      // As they were when the store was opened.
 } StoreSummary;
 
 MUST_USE bool store_open(Str path, Store **out, Error *err); // Creates it if it is missing.
@@ -44,4 +45,5 @@ MUST_USE bool store_read_group(Store *store, GroupId group, HashMap *into, Error
 // store.
 MUST_USE bool store_write(Store *store, uint64_t epoch, const Snapshot *snapshots, size_t count,
                           Error *err);
-MUST_USE bool store_mark_finished(Store *store, Error *err);
+// The job has finished or stopped, and its sinks have committed the last checkpoint.
+MUST_USE bool store_mark_settled(Store *store, bool finished, Error *err);

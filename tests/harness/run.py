@@ -3,6 +3,7 @@
     tests/unit/**/*.c       unit tests; see check.h
     tests/sql/**/*.test     SQL with the rows that it must give; see sql_cases.py
     tests/scenarios/*.py    functions `scenario_NAME(w)` that drive the binary; see scenario_world.py
+    tests/cluster/*.py      the same, with real Kafka and Flink; only if a filter has the word "cluster"
     README.md, docs/*.md    their examples; see doc_examples.py
 
 Each worker starts its own database servers on first need, in a temporary folder, and stops them at the end.
@@ -98,7 +99,8 @@ def tests_in(path: Path, flavour: str | None) -> Iterator[Test]:
 
 
 def collect(filters: list[str], flavour: str | None) -> list[Test]:
-    patterns = ("tests/unit/**/*.c", "tests/sql/**/*.test", "README.md", "docs/**/*.md", "tests/scenarios/*.py")
+    patterns = ("tests/unit/**/*.c", "tests/sql/**/*.test", "README.md", "docs/**/*.md", "tests/scenarios/*.py",
+                *(["tests/cluster/*.py"] if any("cluster" in text for text in filters) else []))
     paths = [path for pattern in patterns for path in sorted(ROOT.glob(pattern))]
     tests = [test for path in paths for test in tests_in(path, flavour)]
     chosen = [test for test in tests if any(map(test.matches, filters or [""]))]

@@ -48,7 +48,6 @@ def scenario_bad_usage(w: World) -> None:
         ("verify", "job.sql"): '"verify" is not supported',
         ("inspect", "folder"): '"inspect" is not supported',
         ("run", "job.sql", "--http", "127.0.0.1:1"): "--http is not supported",
-        ("run", "job.sql", "--on", "flink://127.0.0.1:1"): "--on is not supported",
         ("run", "job.yaml"): "cannot open job.yaml",
     }.items():
         done = w.millrace(*arguments, status=2)

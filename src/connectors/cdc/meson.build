@@ -1,4 +1,4 @@
-dependencies += [dependency('zlib'), dependency('libzstd'), dependency('libcurl')]
+dependencies += [dependency('zlib'), dependency('libzstd')]
 
 ddl_grammar = custom_target('mysql_ddl',
   input: meson.project_source_root() / 'grammar/mysql_ddl.y',

@@ -1,17 +1,17 @@
 #include "connectors/cdc/rds_api.h"
 
 #include <ctype.h>
-#include <curl/curl.h>
 #include <openssl/hmac.h>
 #include <uv.h>
 
 #include "base/clock.h"
+#include "base/http_client.h"
 #include "base/values/datetime.h"
 #include "base/values/encoding.h"
 #include "base/values/number.h"
 #include "expr/functions/json_document.h"
 
-enum { PAGE_SIZE = 100, REPLY_MAX_BYTES = 16 << 20, CONNECT_TIMEOUT_MS = 5000 };
+enum { PAGE_SIZE = 100 };
 
 static void append_encoded(Buffer *out, Str text) {
     for (size_t i = 0; i < text.len; i++) {
@@ -49,79 +49,41 @@ void rds_write_signed(Buffer *query, RdsParameters *parameters, Str secret) {
     append_encoded(query, buffer_str(&signature));
 }
 
-// One GET, whose body goes to `reply` or else to `spool`.
 typedef struct {
     CdcSession *session;
-    const char *url;
-    int64_t timeout_ms;
-    Buffer *reply;
-    Spool *spool;
-    long status;
-    Error *err;
+    Spool *spool; // For a download.
 } Transfer;
 
-static size_t receive(char *data, size_t size, size_t count, void *context) {
-    Transfer *transfer = context;
-    Str bytes = {data, size * count};
-    if (transfer->spool)
-        return spool_append(transfer->spool, (Str){0}, bytes, transfer->err) ? bytes.len : 0;
-    buffer_append_str(transfer->reply, bytes);
-    if (transfer->reply->len <= REPLY_MAX_BYTES)
-        return bytes.len;
-    error_set(transfer->err, (Span){0}, "the reply is larger than the limit of 16 MiB");
-    return 0;
+static bool receive(void *context, Str bytes, Error *err) {
+    return spool_append(((Transfer *)context)->spool, (Str){0}, bytes, err);
 }
 
-static int should_stop(void *context, curl_off_t total_in, curl_off_t in, curl_off_t total_out,
-                       curl_off_t out) {
+static bool is_abandoned(void *context) {
     return cdc_session_is_interrupted(((Transfer *)context)->session);
-}
-
-static bool get(Transfer *transfer) {
-    CURL *curl = curl_easy_init();
-    ASSERT(curl);
-    curl_easy_setopt(curl, CURLOPT_URL, transfer->url);
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, (long)transfer->timeout_ms);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
-    curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, should_stop);
-    curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
-    CURLcode code = curl_easy_perform(curl);
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &transfer->status);
-    curl_easy_cleanup(curl);
-    if (code == CURLE_OK || code == CURLE_WRITE_ERROR)
-        return code == CURLE_OK;
-    error_set(transfer->err, (Span){0}, "%s", curl_easy_strerror(code));
-    if (code == CURLE_OPERATION_TIMEDOUT && transfer->spool)
-        error_set(transfer->err, (Span){0}, "timed out; for a large file, raise 'rds.download.timeout'");
-    transfer->err->retryable = code != CURLE_PEER_FAILED_VERIFICATION &&
-                               code != CURLE_URL_MALFORMAT && code != CURLE_UNSUPPORTED_PROTOCOL;
-    return false;
 }
 
 bool rds_download(CdcSession *session, Str link, Spool *body, Error *err) {
     spool_truncate(body, 0);
-    Transfer transfer = {session, link.data, session->config->rds.download_timeout_ms,
-                         .spool = body, .err = err};
-    TRY(get(&transfer));
-    if (transfer.status == 200)
+    HttpRequest request = {.url = link.data,
+                           .timeout_ms = session->config->rds.download_timeout_ms,
+                           .receive = receive,
+                           .is_abandoned = is_abandoned,
+                           .context = &(Transfer){session, body}};
+    if (!http_request(&request, err)) {
+        if (request.timed_out)
+            error_set(err, (Span){0}, "timed out; for a large file, raise 'rds.download.timeout'");
+        err->retryable |= request.timed_out;
+        return false;
+    }
+    if (request.status == 200)
         return true;
-    error_set(err, (Span){0}, "the answer is HTTP status %ld", transfer.status);
+    error_set(err, (Span){0}, "the answer is HTTP status %ld", request.status);
     err->retryable = true; // The next attempt has a new link.
     return false;
 }
 
-// A string or number. It is empty if the member is absent or null.
 static Str text_of(Arena *arena, const JsonNode *object, const char *name) {
-    const JsonNode *member = object ? json_member(object, str_from(name)) : NULL;
-    CLEANUP(buffer_free) Buffer text = {0};
-    if (member && member->kind != JSON_NULL)
-        json_append_plain(&text, member);
-    return str_copy(arena, text.len ? buffer_str(&text) : STR(""));
+    return json_text(arena, object ? json_member(object, str_from(name)) : NULL);
 }
 
 static Str format_time(Arena *arena, int64_t seconds) {
@@ -188,13 +150,16 @@ static bool call(CdcSession *session, Arena *arena, const char *action, RdsParam
     CLEANUP(buffer_free) Buffer body = {0};
     CLEANUP(buffer_free) Buffer nodes = {0};
     write_url(&url, arena, &config->rds, action, parameters);
-    Transfer transfer = {session, buffer_c_string(&url), config->mysql.connect_timeout_ms, &body,
-                         .err = err};
-    bool answered = get(&transfer);
+    HttpRequest request = {.url = buffer_c_string(&url),
+                           .timeout_ms = config->mysql.connect_timeout_ms,
+                           .reply = &body,
+                           .is_abandoned = is_abandoned,
+                           .context = &(Transfer){session}};
+    bool answered = http_request(&request, err);
     if (answered) {
         *reply = json_document_parse(&nodes, str_copy(arena, buffer_str(&body)));
-        answered = transfer.status == 200 ? *reply || FAIL(err, "the reply is not JSON")
-                                          : fail_refused(arena, transfer.status, *reply, err);
+        answered = request.status == 200 ? *reply || FAIL(err, "the reply is not JSON")
+                                         : fail_refused(arena, request.status, *reply, err);
     }
     if (!answered)
         return WITH_CONTEXT(err, "RDS at %.*s, %s", STR_ARG(config->rds.endpoint), action);
@@ -243,7 +208,8 @@ bool rds_list_files(CdcSession *session, Arena *arena, int64_t start_s, int64_t 
     for (int64_t page = 1, listed = 0;; page++) {
         CLEANUP(arena_free) Arena *scratch = arena_new();
         RdsParameters parameters = {0};
-        ARRAY_PUSH(scratch, &parameters, (RdsParameter){"StartTime", format_time(scratch, start_s)});
+        ARRAY_PUSH(scratch, &parameters,
+                   (RdsParameter){"StartTime", format_time(scratch, start_s)});
         ARRAY_PUSH(scratch, &parameters, (RdsParameter){"EndTime", format_time(scratch, end_s)});
         ARRAY_PUSH(scratch, &parameters,
                    (RdsParameter){"PageSize", str_format(scratch, "%d", PAGE_SIZE)});

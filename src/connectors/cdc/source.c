@@ -138,6 +138,7 @@ const OperatorClass cdc_source_class = {
     .name = "MysqlCdcSource",
     .size = sizeof(CdcSource),
     .restore = source_restore,
+    .hand_over = cdc_state_hand_over,
     .open = source_open,
     .poll = source_poll,
     .snapshot = source_snapshot,

@@ -71,3 +71,43 @@ bool cdc_state_describe(Str bytes, Buffer *out, Error *err) {
                       TABLE_ARG(state.unread.items[i].table), state.unread.items[i].rows);
     return true;
 }
+
+static bool is_start_option(Str key) {
+    return str_starts_with(key, STR("scan.startup.")) || str_is(key, "debezium.snapshot.mode");
+}
+
+bool cdc_state_hand_over(const Node *node, ByteReader *reader, Arena *arena, Settings *options,
+                         Error *err) {
+    SourceState state;
+    TRY(source_state_decode(arena, reader, &state, err));
+    const LogPosition *position = &state.position;
+    const char *obstacle = NULL;
+    if (state.unread.count > 0)
+        obstacle = "its snapshot is not complete";
+    else if (state.prepared.len > 0)
+        obstacle = "an XA transaction is prepared but not committed";
+    else if (position->file.len == 0 || position->skip_events || position->skip_rows ||
+             position->skip_before_ms)
+        obstacle = "it has not reached its start position";
+    if (obstacle) {
+        error_set(err, (Span){0}, "%s", obstacle);
+        return WITH_HINT(err, "Run the job here a while longer.");
+    }
+
+    Settings changed = {0};
+    for (size_t i = 0; i < options->count; i++)
+        if (!is_start_option(options->items[i].key))
+            ARRAY_PUSH(arena, &changed, options->items[i]);
+    ARRAY_PUSH(arena, &changed, (Setting){STR("scan.startup.mode"), STR("specific-offset")});
+    ARRAY_PUSH(arena, &changed,
+               (Setting){STR("scan.startup.specific-offset.file"), position->file});
+    ARRAY_PUSH(arena, &changed,
+               (Setting){STR("scan.startup.specific-offset.pos"),
+                         str_format(arena, "%" PRIu64, position->offset)});
+    // Flink CDC reads MySQL's GTIDs, which have colons, but not MariaDB's.
+    if (position->gtids.len > 0 && memchr(position->gtids.data, ':', position->gtids.len))
+        ARRAY_PUSH(arena, &changed,
+                   (Setting){STR("scan.startup.specific-offset.gtid-set"), position->gtids});
+    *options = changed;
+    return true;
+}

@@ -18,3 +18,5 @@ void source_state_encode(Buffer *out, const SourceState *state);
 MUST_USE bool source_state_decode(Arena *arena, ByteReader *reader, SourceState *state, Error *err);
 // In words, a line for the position and one for each unread table.
 MUST_USE bool cdc_state_describe(Str state, Buffer *out, Error *err);
+MUST_USE bool cdc_state_hand_over(const Node *node, ByteReader *state, Arena *arena,
+                                  Settings *options, Error *err);

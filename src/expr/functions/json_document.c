@@ -308,3 +308,10 @@ void json_object_free(JsonObject *object) {
     buffer_free(&object->text);
     buffer_free(&object->members);
 }
+
+Str json_text(Arena *arena, const JsonNode *node) {
+    CLEANUP(buffer_free) Buffer text = {0};
+    if (node && node->kind != JSON_NULL)
+        json_append_plain(&text, node);
+    return str_copy(arena, buffer_str(&text));
+}

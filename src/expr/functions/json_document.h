@@ -42,6 +42,7 @@ const JsonNode *json_member(const JsonNode *node, Str name);
 
 // A string's content, or any other value as JSON.
 void json_append_plain(Buffer *out, const JsonNode *node);
+Str json_text(Arena *arena, const JsonNode *node); // The same; empty for null or a NULL node.
 // As Flink writes JSON: compact, with the members sorted.
 void json_append_normalized(Buffer *out, const JsonNode *node);
 void json_append_number(Buffer *out, Str number); // As Java's BigDecimal spells it: 1.50, 1E+3.

@@ -1,0 +1,38 @@
+// gateway.h: a session on Apache Flink's SQL Gateway, over version 2 of its REST API. Calls block.
+#pragma once
+
+#include "expr/functions/json_document.h"
+
+typedef struct Gateway Gateway;
+
+// Checks flink://HOST[:PORT], and connects to nothing. The gateway lives in the arena.
+MUST_USE bool gateway_new(Arena *arena, Str address, Gateway **out, Error *err);
+// `mask` hides the secrets in what Flink says.
+MUST_USE bool gateway_open(Gateway *gateway, Str (*mask)(void *context, Arena *arena, Str text),
+                           void *context, Error *err);
+void gateway_close(Gateway *gateway); // Its INSERT jobs go on. Harmless if it is not open.
+
+// A statement that has been sent. All zero is none.
+typedef struct {
+    Buffer path;
+    Buffer next_page; // Empty after the last.
+} Operation;
+
+// A list of {"kind": "INSERT", "fields": [...]}, in the arena. NULL if there is nothing yet.
+typedef const JsonNode *Page;
+
+MUST_USE bool operation_start(Gateway *gateway, Str statement, Operation *out, Error *err);
+// Fails, with the root cause, if the statement has.
+MUST_USE bool operation_fetch(Gateway *gateway, Operation *operation, Arena *arena, Page *out,
+                              Error *err);
+void operation_close(Gateway *gateway, Operation *operation); // Cancels a query.
+
+typedef ARRAY(StrList) TextRows;
+
+// Runs a statement to its end.
+MUST_USE bool gateway_run(Gateway *gateway, Arena *arena, Str statement, TextRows *out, Error *err);
+
+// The root cause of a job's latest failure, and when that was. The gateway does not tell, so this
+// asks the job manager that the session names. The time is 0 if there was none.
+MUST_USE bool gateway_latest_failure(Gateway *gateway, Arena *arena, Str job_id, int64_t *time_ms,
+                                     Str *cause, Error *err);
