@@ -35,18 +35,34 @@ static Selection without_nulls(Arena *arena, const Vector *column, Selection all
     return (Selection){rows, count};
 }
 
-static bool compute_keys(const Operator *join, LookupBatch *self, Batch *keys, Error *err) {
+static bool evaluate_probes(const Operator *join, const Batch *input, Batch *keys, Selection *rows,
+                            Error *err) {
     const LookupJoinConfig *config = join->node->config;
-    Evaluation evaluation = {.arena = keys->arena, .input = self->input};
-    self->keyed_rows = whole_rows(self->arena, join, self->input);
+    Evaluation evaluation = {.arena = keys->arena, .input = input};
+    *rows = whole_rows(keys->arena, join, input);
     for (size_t i = 0; i < keys->column_count; i++) {
         Vector *column = &keys->columns[i];
-        TRY(expr_evaluate(&evaluation, config->probes.items[i], self->keyed_rows, column, err));
+        TRY(expr_evaluate(&evaluation, config->probes.items[i], *rows, column, err));
         column->type = config->probe_schema.items[i].type;
-        self->keyed_rows = without_nulls(self->arena, column, self->keyed_rows);
+        *rows = without_nulls(keys->arena, column, *rows);
     }
+    return true;
+}
+
+bool lookup_batch_try_keys(Operator *join, const Batch *input, Batch **out, Error *err) {
+    const LookupJoinConfig *config = join->node->config;
+    CLEANUP(batch_free) Batch *keys = batch_derive(input, config->probes.count);
+    TRY(evaluate_probes(join, input, keys, &(Selection){0}, err));
+    *out = batch_retain(input);
+    return true;
+}
+
+static bool compute_keys(const Operator *join, const LookupCache *cache, LookupBatch *self,
+                         Batch *keys, Error *err) {
+    TRY(evaluate_probes(join, self->input, keys, &self->keyed_rows, err));
+    arena_keep(self->arena, keys->arena);
     ColumnList all = column_list_range(self->arena, keys->column_count);
-    self->keys = keys_pack(self->arena, keys, &all);
+    self->keys = lookup_cache_keys(cache, self->arena, keys, &all);
     self->distinct = keys_distinct(self->arena, self->keys, keys->rows, self->keyed_rows);
     return true;
 }
@@ -98,7 +114,7 @@ bool lookup_batch_start(const Operator *join, LookupCache *cache, const Batch *i
     self->arena = arena;
     self->input = batch_retain(input);
     CLEANUP(batch_free) Batch *keys = batch_derive(input, config->probes.count);
-    TRY(compute_keys(join, self, keys, err));
+    TRY(compute_keys(join, cache, self, keys, err));
     self->found = batch_new(&config->request.schema, self->distinct.first_rows.count);
     self->key_matches = ARENA_ARRAY(arena, ListSlice, self->distinct.first_rows.count);
     TRY(ask_cache(config, cache, self, keys, err));

@@ -23,6 +23,8 @@ typedef struct {
     Error error;
 } LookupBatch;
 
+// A BatchWork that gives back its input, if a key can be computed for each row.
+MUST_USE bool lookup_batch_try_keys(Operator *join, const Batch *input, Batch **out, Error *err);
 // `cache` may be NULL.
 MUST_USE bool lookup_batch_start(const Operator *join, LookupCache *cache, const Batch *input,
                                  LookupBatch **out, Error *err);

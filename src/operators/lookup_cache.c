@@ -1,5 +1,7 @@
 #include "operators/lookup_cache.h"
 
+#include <ctype.h>
+
 #include "base/hash_map.h"
 
 // Starts each entry's value; its rows follow.
@@ -17,6 +19,7 @@ struct LookupCache {
     MapEntry *oldest;
     MapEntry *newest;
     size_t weight;
+    KeyFolding *foldings; // NULL if keys match byte for byte.
 };
 
 // An ALL cache needs only the count, so its values start at that member.
@@ -37,10 +40,15 @@ static size_t weight_of(const MapEntry *entry) {
     return MAX(recency_of(entry)->row_count, 1);
 }
 
-LookupCache *lookup_cache_new(const LookupCacheConfig *config) {
+LookupCache *lookup_cache_new(const LookupCacheConfig *config, const KeyFolding *foldings,
+                              size_t key_count) {
     LookupCache *cache = memory_alloc(sizeof *cache);
     cache->config = config;
     cache->entries = hash_map_new();
+    if (foldings && config->kind == LOOKUP_CACHE_ALL) {
+        cache->foldings = memory_alloc(key_count * sizeof *foldings);
+        memcpy(cache->foldings, foldings, key_count * sizeof *foldings);
+    }
     return cache;
 }
 
@@ -48,8 +56,45 @@ void lookup_cache_free(LookupCache **cache) {
     if (!*cache)
         return;
     hash_map_free(&(*cache)->entries);
+    free((*cache)->foldings);
     free(*cache);
     *cache = NULL;
+}
+
+size_t lookup_cache_rows(const LookupCache *cache) {
+    return cache->weight;
+}
+
+static Vector fold_texts(Arena *arena, const Vector *texts, size_t rows, KeyFolding folding) {
+    Vector folded = *texts;
+    folded.values = ARENA_ARRAY(arena, Str, rows);
+    for (size_t row = 0; row < rows; row++) {
+        Str text = VALUES(texts, Str)[row];
+        while (folding.trailing_spaces && str_ends_with(text, STR(" ")))
+            text.len--;
+        if (folding.case_of_letters) {
+            char *lower = arena_bytes(arena, text.len);
+            for (size_t i = 0; i < text.len; i++)
+                lower[i] = (char)(isascii(text.data[i]) ? tolower(text.data[i]) : text.data[i]);
+            text.data = lower;
+        }
+        VALUES(&folded, Str)[row] = text;
+    }
+    return folded;
+}
+
+PackedKeys lookup_cache_keys(const LookupCache *cache, Arena *arena, const Batch *batch,
+                             const ColumnList *columns) {
+    if (!cache || !cache->foldings)
+        return keys_pack(arena, batch, columns);
+    Batch folded = *batch;
+    folded.columns = arena_copy(arena, batch->columns, batch->column_count * sizeof(Vector));
+    for (size_t i = 0; i < columns->count; i++) {
+        Vector *key = &folded.columns[columns->items[i]];
+        if (type_is_text(key->type))
+            *key = fold_texts(arena, key, batch->rows, cache->foldings[i]);
+    }
+    return keys_pack(arena, &folded, columns);
 }
 
 static void unlink_entry(LookupCache *cache, const MapEntry *entry) {
@@ -110,10 +155,6 @@ static MapEntry *add_rows(LookupCache *cache, Str key, uint64_t hash, CachedRows
 }
 
 void lookup_cache_put(LookupCache *cache, Str key, uint64_t hash, int64_t now_ms, CachedRows rows) {
-    if (cache->config->kind == LOOKUP_CACHE_ALL) {
-        add_rows(cache, key, hash, rows);
-        return;
-    }
     MapEntry *stale = hash_map_find(cache->entries, key, hash);
     if (stale)
         evict(cache, stale);
@@ -127,4 +168,51 @@ void lookup_cache_put(LookupCache *cache, Str key, uint64_t hash, int64_t now_ms
     size_t max_rows = cache->config->max_rows > 0 ? (size_t)cache->config->max_rows : SIZE_MAX;
     while (cache->oldest && (cache->weight > max_rows || has_expired(cache, cache->oldest, now_ms)))
         evict(cache, cache->oldest);
+}
+
+// Packed rows have no index, so those of the key are walked, by unpacking them into `scratch`.
+static bool remove_row(LookupCache *cache, MapEntry *entry, Str row, Batch *scratch, Error *err) {
+    if (*row_count_of(cache, entry) == 1) {
+        hash_map_remove(cache->entries, entry);
+        cache->weight--;
+        return true;
+    }
+    ByteReader reader = {map_entry_value(entry), header_size(cache)};
+    while (byte_reader_left(&reader) > 0) {
+        size_t start = reader.offset;
+        TRY(row_unpack(&reader, scratch, batch_add_row(scratch, ROW_INSERT), err));
+        if (!str_equal(str_slice(reader.input, start, reader.offset), row))
+            continue;
+        char *value = entry->value;
+        memmove(value + start, value + reader.offset, byte_reader_left(&reader));
+        hash_map_resize_value(cache->entries, entry, entry->value_size - row.len);
+        --*row_count_of(cache, entry);
+        cache->weight--;
+        return true;
+    }
+    // As after a change of schema that rewrote the rows. A restart reads the table anew.
+    error_set(err, (Span){0}, "the log takes back a row that the cache does not have");
+    err->retryable = true;
+    return false;
+}
+
+bool lookup_cache_apply(LookupCache *cache, const LookupRequest *request, const Batch *changes,
+                        Error *err) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    CLEANUP(buffer_free) Buffer packed = {0};
+    ColumnList key = column_list_positions(arena, &request->columns, &request->keys);
+    PackedKeys keys = lookup_cache_keys(cache, arena, changes, &key);
+    for (size_t row = 0; row < changes->rows; row++) {
+        packed.len = 0;
+        row_pack(&packed, changes, row);
+        if (!row_kind_retracts(batch_kind(changes, row))) {
+            add_rows(cache, keys.keys[row], keys.hashes[row], (CachedRows){1, buffer_str(&packed)});
+            cache->weight++;
+            continue;
+        }
+        MapEntry *entry = hash_map_find(cache->entries, keys.keys[row], keys.hashes[row]);
+        CLEANUP(batch_free) Batch *scratch = batch_new(&request->schema, 1);
+        TRY(!entry || remove_row(cache, entry, buffer_str(&packed), scratch, err));
+    }
+    return true;
 }

@@ -5,6 +5,7 @@
 #include "operators/lookup_output.h"
 
 #include "operators/row_stack.h"
+#include "runtime/dead_letter.h"
 #include "vector/packed_row.h"
 
 enum { MAX_PAIRS = 4 * BATCH_ROWS }; // In one output batch, unless a single row has more.
@@ -69,13 +70,32 @@ static void pair_matches(Joining *self, const ListSlice *matches) {
     }
 }
 
+// A pair on which the condition fails may be set aside, and is then no match.
+static bool select_pairs(Joining *self, const Batch *candidates, Selection *passed, Error *err) {
+    Evaluation evaluation = {.arena = candidates->arena, .input = candidates};
+    Selection rows = batch_all_rows(candidates);
+    uint32_t *rest = NULL;
+    while (!expr_select(&evaluation, self->config->residual, rows, passed, err)) {
+        size_t failed = evaluation.failed_row;
+        TRY(dead_letter_row(self->join, &self->join->node->schema, candidates, failed, err));
+        if (!rest)
+            rest = ARENA_ARRAY(self->arena, uint32_t, rows.count);
+        size_t count = 0;
+        for (size_t i = 0; i < rows.count; i++)
+            if (selection_row(rows, i) != failed)
+                rest[count++] = (uint32_t)selection_row(rows, i);
+        ASSERT(count < rows.count);
+        rows = (Selection){rest, count};
+    }
+    return true;
+}
+
 static bool apply_residual(Joining *self, Error *err) {
     if (!self->config->residual || self->pairs.left.count == 0)
         return true;
     CLEANUP(batch_free) Batch *candidates = join_pairs(self);
-    Evaluation evaluation = {.arena = candidates->arena, .input = candidates};
     Selection passed;
-    TRY(expr_select(&evaluation, self->config->residual, batch_all_rows(candidates), &passed, err));
+    TRY(select_pairs(self, candidates, &passed, err));
     Pairs kept = {0};
     for (size_t i = 0; i < passed.count; i++) {
         size_t pair = selection_row(passed, i);

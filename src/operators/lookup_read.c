@@ -1,7 +1,7 @@
 #include "operators/lookup_read.h"
 
 #include "base/log.h"
-#include "vector/packed_row.h"
+#include "runtime/wait.h"
 
 enum { RETRY_STEP_MS = 500 };
 
@@ -23,6 +23,8 @@ static bool should_retry(const LookupConnection *connection, int64_t retries, co
 
 static bool fetch_with_retries(LookupConnection *connection, const Batch *probes,
                                LookupMatches *out, Error *err) {
+    CLEANUP(wait_end) Wait wait = {0};
+    wait_begin(&wait, connection->join, "its database to answer a lookup");
     for (int64_t retries = 0;; retries++) {
         if (lookup_connect(connection, err) &&
             connection->config->table.class->fetch(connection->reader, probes, out, err))
@@ -64,33 +66,30 @@ bool lookup_fetch(LookupConnection *connection, const Batch *probes, Arena *aren
     return true;
 }
 
+bool lookup_start_cache(LookupConnection *connection, LookupCache **out, Error *err) {
+    const LookupJoinConfig *config = connection->config;
+    connection->is_open = false;
+    TRY(lookup_connect(connection, err));
+    *out = lookup_cache_new(&config->table.cache, connection->reader->foldings,
+                            config->request.keys.count);
+    return true;
+}
+
 typedef struct {
     LookupCache *cache;
-    ColumnList keys; // Among the columns that are read.
+    const LookupRequest *request;
 } Loading;
 
 static bool load_batch(void *context, const Batch *batch, Error *err) {
     const Loading *loading = context;
-    CLEANUP(arena_free) Arena *scratch = arena_new();
-    CLEANUP(buffer_free) Buffer packed = {0};
-    PackedKeys keys = keys_pack(scratch, batch, &loading->keys);
-    for (size_t row = 0; row < batch->rows; row++) {
-        packed.len = 0;
-        row_pack(&packed, batch, row);
-        CachedRows one = {1, buffer_str(&packed)};
-        lookup_cache_put(loading->cache, keys.keys[row], keys.hashes[row], 0, one);
-    }
-    return true;
+    return lookup_cache_apply(loading->cache, loading->request, batch, err);
 }
 
 bool lookup_load(LookupConnection *connection, LookupCache **out, Error *err) {
     const LookupJoinConfig *config = connection->config;
-    CLEANUP(arena_free) Arena *scratch = arena_new();
-    const LookupRequest *request = &config->request;
-    Loading loading = {.keys = column_list_positions(scratch, &request->columns, &request->keys)};
+    Loading loading = {.request = &config->request};
     for (int64_t retries = 0;; retries++) {
-        loading.cache = lookup_cache_new(&config->table.cache);
-        if (lookup_connect(connection, err) &&
+        if (lookup_start_cache(connection, &loading.cache, err) &&
             config->table.class->scan(connection->reader, load_batch, &loading, err)) {
             *out = loading.cache;
             return true;

@@ -21,5 +21,7 @@ typedef ARRAY(LookupMatches) LookupAnswers;
 // The list and all that it holds live as long as the arena.
 MUST_USE bool lookup_fetch(LookupConnection *connection, const Batch *probes, Arena *arena,
                            LookupAnswers *out, Error *err);
+// Connects, to learn how the table compares keys, and makes an empty cache.
+MUST_USE bool lookup_start_cache(LookupConnection *connection, LookupCache **out, Error *err);
 // Reads the whole table into a new ALL cache.
 MUST_USE bool lookup_load(LookupConnection *connection, LookupCache **out, Error *err);

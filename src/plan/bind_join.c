@@ -1,5 +1,4 @@
 // JOIN ... FOR SYSTEM_TIME AS OF a processing time: the lookup join.
-#include "base/log.h"
 #include "plan/binder.h"
 #include "plan/exprs.h"
 #include "plan/hints.h"
@@ -165,16 +164,6 @@ static bool bind_on(const Binder *binder, const AstFrom *join, const Input *left
                      "The table's column must stand alone, with no CAST or function around it.");
 }
 
-static void notice_exact_matching(const Relation *relation) {
-    const LookupJoinConfig *config = &lookup_join_of(relation)->config;
-    if (config->table.cache.kind != LOOKUP_CACHE_ALL || !config->table.class->fetch)
-        return;
-    for (size_t i = 0; i < config->probe_schema.count; i++)
-        if (type_is_text(config->probe_schema.items[i].type))
-            log_notice("%s: the ALL cache matches \"%.*s\" exactly, whatever its collation",
-                       relation->name.data, STR_ARG(config->probe_schema.items[i].name));
-}
-
 static Relation start_relation(Arena *arena, const AstFrom *join, const Input *left,
                                const PlannedTable *planned) {
     const Schema *physical = &planned->use.schema;
@@ -226,7 +215,6 @@ bool bind_join(const Binder *binder, const AstFrom *join, Input *out, Error *err
         return FAIL_AT(err, right->span,
                        "the LOOKUP hint cannot retry a miss in %s, which is cached whole",
                        relation.name.data);
-    notice_exact_matching(&relation);
     out->relation = relation_new(arena, relation);
     return true;
 }

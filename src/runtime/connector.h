@@ -23,8 +23,9 @@ typedef struct {
     const void *config;
     Changelog changelog; // APPEND or RETRACT.
     bool bounded;
-    Schema metadata; // Every key that it offers, with its type.
-    Str identity;    // Which data it reads, without credentials, addresses or tuning.
+    bool takes_filters; // It wants its node's `filter`.
+    Schema metadata;    // Every key that it offers, with its type.
+    Str identity;       // Which data it reads, without credentials, addresses or tuning.
     // Sources of one class with the same key, unless it is empty, are companions: see operator.h.
     // It is neither shown nor stored.
     Str sharing_key;
@@ -61,6 +62,8 @@ typedef struct {
     ColumnList keys;
     ColumnList columns; // May be empty.
     Schema schema;      // Of `columns`.
+    const Expr *filter; // Over the physical columns, or NULL: rows that fail it are not needed.
+    bool caches_all;    // The join, and not the table, will compare the keys.
 } LookupRequest;
 
 typedef struct {
@@ -85,14 +88,32 @@ typedef struct {
     void (*destroy)(LookupReader *self);
 } LookupClass;
 
+// What the table ignores in comparing the text of a key, as far as that is ASCII.
+typedef struct {
+    bool case_of_letters;
+    bool trailing_spaces;
+} KeyFolding;
+
 struct LookupReader {
     const LookupRequest *request;
+    const KeyFolding *foldings; // One for each key, from `open` until the next call; or NULL.
 };
+
+// A source of a lookup table's rows and then of its changes, with exact retractions.
+typedef struct {
+    const OperatorClass *class;
+    const void *config;
+    // On the source's task. Once it has emitted all that is committed by now, the source emits
+    // `request` as a watermark.
+    void (*catch_up)(Operator *source, int64_t request);
+} LookupChanges;
 
 typedef struct {
     const LookupClass *class;
     const void *config;
     LookupCacheConfig cache;
+    const LookupChanges *changes; // What keeps an ALL cache fresh, unless it is NULL.
+    bool takes_filters;           // It wants its request's `filter`.
     int64_t max_retries;
     int64_t max_matches; // For one input row; 0 is no limit.
     size_t readers;      // How many queries may be in flight.

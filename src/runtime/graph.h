@@ -7,6 +7,7 @@
 
 typedef struct OperatorClass OperatorClass;
 typedef struct Node Node;
+typedef struct Expr Expr;
 
 // What an edge carries.
 typedef enum {
@@ -32,6 +33,7 @@ struct Node {
     Schema schema; // Of its output; for a sink, of its input. So too `changelog`.
     Changelog changelog;
     ColumnList projection; // Of a source: which of its columns make up `schema`.
+    const Expr *filter; // Of a source, over all of its columns: rows that fail it are not needed.
 
     ARRAY(const Node *) inputs;
     Distribution distribution;

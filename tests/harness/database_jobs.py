@@ -1,8 +1,12 @@
 """What the scenarios of the database connectors share."""
+import itertools
+import os
 import socket
+import subprocess
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Self
 
 from scenario_database import Database, table_ddl
@@ -80,3 +84,28 @@ class Relay:
                 server.sendall(data)
             server.shutdown(socket.SHUT_RDWR)
             answers.join()
+
+
+@contextmanager
+def overheard(port: int) -> Iterator[tuple[int, bytearray]]:
+    """The port of a relay to that one, and all that clients send through it."""
+    sent = bytearray()
+
+    def note(data: bytes) -> str:
+        sent.extend(data)
+        return "pass"
+
+    with Relay(port, note) as relay:
+        yield relay.port, sent
+
+
+def crashes(w: World) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each N, with the environment in which the engine dies at its Nth sync or removal of a file.
+
+    Only every fifth, unless CRASH_STRIDE says otherwise.
+    """
+    library = w.folder / "crash_at_call.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("crash_at_call.c")], check=True)
+    sanitizer = f"{os.environ.get('ASAN_OPTIONS', '')}:verify_asan_link_order=0"
+    for call in itertools.count(1, int(os.environ.get("CRASH_STRIDE", "5"))):
+        yield call, {"LD_PRELOAD": str(library), "ASAN_OPTIONS": sanitizer, "CRASH_AT_CALL": str(call)}

@@ -1,17 +1,18 @@
 """Scans of database tables, and the options that turn into a lookup's cache and retries."""
 import signal
 
-from database_jobs import Relay, every_database, lookup, numbers, printed, run
+from database_jobs import Relay, every_database, lookup, numbers, overheard, printed, run
 from scenario_servers import HOST
 from scenario_world import COPY, EXACTLY_ONCE, World, also_on_mysql, keyed
 
 ROWS = 9000
+RANGES = {"scan.partition.column": "n", "scan.partition.num": 3, "scan.partition.lower-bound": 1, "scan.partition.upper-bound": ROWS}
 
 
-def fill(w: World, database, key: str) -> str:
+def fill(w: World, database, key: str, options=None) -> str:
     """Makes a table too large for a job's queues, and returns its DDL."""
     database.run(f"CREATE TABLE t (word VARCHAR(9) NOT NULL, n INT NOT NULL, filler TEXT {key})")
-    table = database.declare("word STRING, n INT, filler STRING", table="t", name="src")
+    table = database.declare("word STRING, n INT, filler STRING", options, "t", "src")
     words = "CASE MOD(n, 3) WHEN 0 THEN 'it''s' WHEN 1 THEN 'Z\\' ELSE 'é' END"
     run(w, numbers(ROWS), table, f"INSERT INTO src SELECT {words}, n, REPEAT('x', 3000) FROM numbers")
     return table
@@ -21,7 +22,7 @@ def fill(w: World, database, key: str) -> str:
 def scenario_a_scan_resumes_after_its_last_key(w: World) -> None:
     """A lock on the target holds the job up early in the scan, so that the stop falls inside it."""
     for number, database in enumerate(every_database(w)):
-        source = fill(w, database, ", PRIMARY KEY (word, n)")
+        source = fill(w, database, ", PRIMARY KEY (word, n)", RANGES if database is w.postgres else None)
         w.postgres.run(f"CREATE TABLE copy{number} (n INT, size INT)")
         w.postgres.run(f"CREATE TABLE gate{number} (k INT)")
         gate = w.postgres.declare("k INT", table=f"gate{number}", name="dim")
@@ -66,6 +67,21 @@ def scenario_partition_bounds_limit_a_scan(w: World) -> None:
     for change, words in [({"scan.partition.num": None}, "is required with"), ({"scan.partition.lower-bound": 6}, "above"),
                           ({"scan.partition.column": "x"}, "no declared column")]:
         assert words in run(w, w.sqlite.declare(options={**bounds, **change}), "SELECT * FROM dst", status=2).err
+
+
+def scenario_partitions_are_read_by_a_query_each(w: World) -> None:
+    """No fraction falls between two ranges, and the widest bounds do not overflow."""
+    w.postgres.run("""CREATE TABLE t AS SELECT n / 2.0 AS x FROM generate_series(-4, 24) n;
+                      CREATE VIEW v AS SELECT x, pg_backend_pid() AS reader FROM t""")
+    for low, high, count, parallelism, queries, rows in [(0, 10, 4, 1, 4, 21), (0, 1, 9, 3, 2, 3), (-2**63, 2**63 - 1, 2, 2, 2, 29)]:
+        with overheard(w.postgres_server.port) as (port, sent):
+            options = {"url": f"jdbc:postgresql://{HOST}:{port}/mart?sslmode=disable", "scan.partition.column": "x",
+                       "scan.partition.num": count, "scan.partition.lower-bound": low, "scan.partition.upper-bound": high}
+            found = printed(run(w, w.postgres.declare("x DECIMAL(5, 1), reader INT", options, "v"), "SELECT * FROM dst",
+                                flags=("-D", f"parallelism.default={parallelism}")))
+        values, readers = zip(*(line.split(",") for line in found))
+        assert sent.count(b"FROM public.v t") == queries and len(set(values)) == len(values) == rows
+        assert (len(set(readers)) > 1) == (parallelism > 1)
 
 
 def scenario_lookup_options_decide_what_the_server_is_asked(w: World) -> None:
@@ -118,9 +134,7 @@ def scenario_lookup_retries_are_counted(w: World) -> None:
 
 
 def scenario_bad_lookup_options_are_refused(w: World) -> None:
-    mysql = {"connector": "mysql", "url": f"jdbc:mysql://{HOST}/mart", "username": "u", "password": ""}
     for options, words in [({"lookup.cache": "PARTIAL"}, "needs lookup.partial-cache.max-rows"),
-                           ({"lookup.cache.ttl": "1s"}, 'needs "lookup.cache.max-rows"'),
-                           ({**mysql, "lookup.cache.refresh": "binlog"}, "supports only 'reload'")]:
+                           ({"lookup.cache.ttl": "1s"}, 'needs "lookup.cache.max-rows"')]:
         w.write("job.sql", f"{w.sqlite.declare('k INT, v INT', options, name='dim')}; {lookup('(1)', 'p.k = d.k')}")
         assert words in w.millrace("explain", "job.sql", status=2).err

@@ -22,6 +22,25 @@ def scenario_a_refused_row_is_named_and_those_before_it_are_kept(w: World) -> No
         assert database.rows("SELECT COUNT(*), MAX(id) FROM t") == [(699, 699)]
 
 
+def scenario_only_a_row_that_is_at_fault_is_a_dead_letter(w: World) -> None:
+    """A table that refuses all writes fails the job all the same."""
+    flags = ("-D", "execution.dead-letter.path=letters.json")
+    for database in every_database(w):
+        database.run("CREATE TABLE t (id INT PRIMARY KEY, qty INT CHECK (qty % 400 <> 0))")
+        run(w, numbers(1000), database.declare(PAIR, table="t"), "INSERT INTO dst SELECT n, n FROM numbers", flags=flags)
+        assert database.rows("SELECT COUNT(*), MAX(id) FROM t") == [(998, 1000)]
+    w.source.run("CREATE TABLE t (id INT PRIMARY KEY, qty INT)")
+    assert "denied" in run(w, w.source.declare(PAIR, table="t"), "INSERT INTO dst VALUES (1, 1)", status=1, flags=flags).err
+    letters = (w.folder / "letters.json").read_text().splitlines()
+    assert ["id = 400" in letter for letter in letters] == [True, False] * 3, letters
+
+
+def scenario_created_keys_differ_in_their_trailing_spaces(w: World) -> None:
+    sink = w.mysql.declare(keyed("id STRING, qty INT"), {"sink.create-table": "true"}, "t")
+    run(w, sink, "INSERT INTO dst SELECT CONCAT('a', REPEAT(' ', n)), n FROM (VALUES (0), (1)) AS v (n)")
+    w.expect(w.mysql.query("SELECT * FROM t"), [("a", 0), ("a ", 1)])
+
+
 def scenario_a_finished_job_whose_rows_were_refused_resumes(w: World) -> None:
     w.sqlite.run("CREATE TABLE source (id INT, qty INT); INSERT INTO source VALUES (1, 1), (2, -2), (3, 3)")
     w.postgres.run("CREATE TABLE t (id INT PRIMARY KEY, qty INT CONSTRAINT positive CHECK (qty > 0))")

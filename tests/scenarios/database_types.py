@@ -94,7 +94,11 @@ def scenario_mysql_matches_by_collation_and_no_further(w: World) -> None:
     table = w.mysql.declare("k STRING, v STRING", table="t", name="dim")
     assert printed(run(w, table, lookup("('x'), ('2')", "p.k = d.v"))) == ["2,2"]
     table = w.mysql.declare("k STRING, v INT", {"lookup.cache.strategy": "ALL"}, "t", "dim", "mysql")
-    assert "byte for byte" in run(w, table, lookup(probes, "p.k = d.k")).err
+    outcome = run(w, table, lookup(probes + ", (CAST('aBc  ' AS STRING))", "p.k = d.k"))
+    assert printed(outcome) == ["ABC,0", "abc,0", "aBc  ,0"] and "byte for byte" in outcome.err
+    w.mysql.run("ALTER TABLE t MODIFY k VARCHAR(3) COLLATE utf8mb4_bin")
+    outcome = run(w, table, lookup(probes, "p.k = d.k"))
+    assert printed(outcome) == ["abc,0"] and "byte for byte" not in outcome.err
 
 
 def scenario_postgres_and_sqlite_match_by_collation(w: World) -> None:

@@ -1,49 +1,84 @@
-"""Exactly-once delivery: wherever a job dies, each row arrives once, and a source transaction arrives whole."""
+"""Exactly-once delivery: wherever a job dies, each row arrives once, and a source transaction arrives whole.
+
+CRASH_STRIDE=1 crashes at every step, and BANK_KILLS=100 makes the transfers last.
+"""
 import itertools
 import os
 import random
 import shutil
 import signal
 
-from database_jobs import Relay, every_database, numbers, run
+from database_jobs import Relay, crashes, every_database, numbers, run
 from scenario_servers import HOST
-from scenario_world import APPEND_ONLY, COPY, EXACTLY_ONCE, World, also_on_mysql, items
+from scenario_world import APPEND_ONLY, COPY, EXACTLY_ONCE, Database, Options, World, also_on_mysql, items
 
 OPTIONS = {**EXACTLY_ONCE, "sink.create-table": "true"}
 BOTH = "EXECUTE STATEMENT SET BEGIN INSERT INTO a SELECT * FROM numbers; INSERT INTO b SELECT * FROM numbers; END"
+POSTGRES_URL = f"jdbc:postgresql://{HOST}:{{}}/mart?sslmode=disable"
+MYSQL_URL = f"jdbc:mysql://{HOST}:{{}}/mart?useSSL=false"
+BANK = ("checking", "savings")
 COUNTS = "SELECT (SELECT COUNT(*) FROM a), (SELECT COUNT(*) FROM b)"
 
 
-def two_tables(w: World, relay: Relay) -> None:
-    w.postgres.run("DROP TABLE IF EXISTS a, b; CREATE TABLE a (n INT); CREATE TABLE b (n INT)")
-    url = {"url": f"jdbc:postgresql://{HOST}:{relay.port}/mart?sslmode=disable"}
-    sinks = [w.postgres.declare("n INT", {**OPTIONS, **url}, name, name) for name in "ab"]
+def two_tables(w: World, target: Database, options: Options) -> None:
+    """The job that writes five rows to each of two new tables, which have no key."""
+    target.run("DROP TABLE IF EXISTS a; DROP TABLE IF EXISTS b; CREATE TABLE a (n INT); CREATE TABLE b (n INT)")
+    sinks = [target.declare("n INT", {**OPTIONS, **options}, name, name) for name in "ab"]
     w.write("job.sql", ";\n".join([numbers(5), *sinks, BOTH]))
 
 
-def scenario_a_crash_at_each_step_of_a_commit(w: World) -> None:
-    """The job is killed as it sends its Nth statement since the log was written. Only COMMIT still arrives."""
-    killed_at, started = [], []
-    with Relay(w.postgres_server.port) as relay:
-        while not killed_at or b"COMMIT" not in killed_at[-1]:
-            two_tables(w, relay)
-            folder, statements = f"run{len(killed_at)}", itertools.count()
+def resume_and_count(w: World, target: Database, folder: str) -> None:
+    assert target.rows(COUNTS) in ([(0, 0)], [(5, 5)])
+    w.millrace("run", "--checkpoint-dir", folder, "job.sql")
+    assert target.rows(COUNTS) == [(5, 5)]
+    assert not list(w.folder.glob(f"{folder}/*/*.log"))
 
-            def crash(data: bytes, folder=folder, statements=statements) -> str:
-                if not list(w.folder.glob(f"{folder}/*/*.log")) or next(statements) != len(killed_at):
+
+def scenario_a_crash_at_each_sync_and_removal(w: World) -> None:
+    """Those of the epoch logs, of the checkpoint, and of the target, which is SQLite."""
+    outcomes = set()
+    for call, env in crashes(w):
+        two_tables(w, w.sqlite, {})
+        status = w.millrace("run", "--checkpoint-dir", f"run{call}", "job.sql", env=env, status=None).status
+        outcomes.add((status, *w.sqlite.rows(COUNTS)))
+        resume_and_count(w, w.sqlite, f"run{call}")
+        if status != -signal.SIGKILL:
+            break
+    assert outcomes == {(-signal.SIGKILL, (0, 0)), (-signal.SIGKILL, (5, 5)), (0, (5, 5))}
+
+
+def crash_at_each_statement(w: World, target: Database, port: int, url: str) -> None:
+    """From the first that names the marker's table. The statement still arrives, but its answer does not."""
+    with Relay(port) as relay:
+        for fatal in itertools.count(0, int(os.environ.get("CRASH_STRIDE", "5"))):
+            target.run("DROP TABLE IF EXISTS millrace_commits")
+            two_tables(w, target, {"url": url.format(relay.port)})
+            sent, started = [], []
+
+            def crash(data: bytes, sent=sent, started=started, fatal=fatal) -> str:
+                sent.extend([data] * bool(sent or b"millrace_commits" in data))
+                if len(sent) != fatal + 1 or not started[0].running():
                     return "pass"
-                killed_at.append(data)
-                os.kill(started[-1].pid, signal.SIGKILL)
-                return "mute" if b"COMMIT" in data else "drop"
+                os.kill(started[0].pid, signal.SIGKILL)
+                return "mute"
 
             relay.allow = crash
-            started.append(w.spawn("run", "--checkpoint-dir", folder, "job.sql"))
-            assert started[-1].wait().status == -signal.SIGKILL
+            started.append(w.spawn("run", "--checkpoint-dir", f"run{fatal}", "job.sql"))
+            status = started[0].wait().status
             relay.allow = lambda _: "pass"
-            w.expect(w.postgres.query(COUNTS), [(5, 5) if b"COMMIT" in killed_at[-1] else (0, 0)])
-            w.millrace("run", "--checkpoint-dir", folder, "job.sql")
-            w.expect(w.postgres.query(COUNTS), [(5, 5)])
-    assert len(killed_at) >= 10
+            resume_and_count(w, target, f"run{fatal}")
+            if status != -signal.SIGKILL:
+                break
+    assert status == 0 and fatal >= 20
+
+
+def scenario_a_crash_at_each_statement_to_postgres(w: World) -> None:
+    crash_at_each_statement(w, w.postgres, w.postgres_server.port, POSTGRES_URL)
+
+
+@also_on_mysql
+def scenario_a_crash_at_each_statement_to_mysql(w: World) -> None:
+    crash_at_each_statement(w, w.mysql, w.server.port, MYSQL_URL)
 
 
 def scenario_a_commit_whose_answer_is_lost_is_not_repeated(w: World) -> None:
@@ -54,44 +89,72 @@ def scenario_a_commit_whose_answer_is_lost_is_not_repeated(w: World) -> None:
         return "mute" if is_first else "pass"
 
     with Relay(w.postgres_server.port, lose_answer) as relay:
-        two_tables(w, relay)
+        two_tables(w, w.postgres, {"url": POSTGRES_URL.format(relay.port)})
         assert "trying again" in w.millrace("run", "--checkpoint-dir", "state", "job.sql").err
     assert w.postgres.rows(COUNTS) == [(5, 5)]
 
 
-def transfer_under_kills(w: World, target, kills: int) -> None:
-    """Each change is a write of its own, so only the transaction around them keeps the total."""
-    w.source.create_items(10)
-    target.create_items()
-    sink = target.declare(options={**OPTIONS, "sink.buffer-flush.max-rows": 1})
-    job = w.start("SET 'execution.checkpointing.interval' = '10ms'", w.cdc(), sink, COPY)
-    w.expect_copy(target)
-    writer, reader, dice, totals = w.source.session(), target.session(), random.Random(5), set()
+def transfer_under_kills(w: World, target: Database) -> None:
+    """Money moves between two tables. Each change is a write of its own, so only the transaction keeps the total."""
+    statements = ["SET 'execution.checkpointing.interval' = '10ms'"]
+    for table in BANK:
+        w.source.create_items(10, table=table)
+        target.create_items(table=table)
+        statements += [w.cdc(table=table).replace("TABLE src", f"TABLE src_{table}"),
+                       target.declare(options={**OPTIONS, "sink.buffer-flush.max-rows": 1}, table=table, name=table)]
+    inserts = "".join(f"INSERT INTO {table} SELECT * FROM src_{table}; " for table in BANK)
+    job = w.start(*statements, f"EXECUTE STATEMENT SET BEGIN {inserts}END")
+    everything = " UNION ALL ".join(f"SELECT '{table}', id, qty FROM {table}" for table in BANK)
+    w.expect_copy(target, everything)
+    writer, reader, dice, sums = w.source.session(), target.session(), random.Random(5), set()
+    both_sums = "SELECT " + ", ".join(f"(SELECT SUM(qty) FROM {table})" for table in BANK)
 
     def transfer() -> None:
-        writer.run(f"""BEGIN; UPDATE items SET qty = qty - 1 WHERE id = {dice.randint(1, 5)};
-                       UPDATE items SET qty = qty + 1 WHERE id = {dice.randint(6, 10)}; COMMIT""")
+        writer.run(f"""BEGIN; UPDATE checking SET qty = qty - 1 WHERE id = {dice.randint(1, 10)};
+                       UPDATE savings SET qty = qty + 1 WHERE id = {dice.randint(1, 10)}; COMMIT""")
 
-    with w.repeating(lambda: totals.update(reader.rows("SELECT SUM(qty) FROM items"))), w.repeating(transfer, 0.01):
-        for _ in range(kills):
-            job.streaming()
+    with w.repeating(lambda: sums.update(reader.rows(both_sums))), w.repeating(transfer, 0.01):
+        for _ in range(int(os.environ.get("BANK_KILLS", "4"))):
+            seen = len(sums)
+            w.wait("the target stopped moving", lambda seen=seen: len(sums) > seen)
             w.sleep(dice.random() * 0.04)
             job.kill().restart()
-    assert totals == {(55,)}
-    w.expect_copy(target)
+    assert {checking + savings for checking, savings in sums} == {110}
+    w.expect_copy(target, everything)
 
 
 def scenario_bank_transfers_to_postgres(w: World) -> None:
-    transfer_under_kills(w, w.postgres, 100)
+    transfer_under_kills(w, w.postgres)
 
 
 @also_on_mysql
 def scenario_bank_transfers_to_mysql(w: World) -> None:
-    transfer_under_kills(w, w.mysql, 5)
+    transfer_under_kills(w, w.mysql)
 
 
 def scenario_bank_transfers_to_sqlite(w: World) -> None:
-    transfer_under_kills(w, w.sqlite, 5)
+    transfer_under_kills(w, w.sqlite)
+
+
+def scenario_the_guarantee_may_change_between_runs(w: World) -> None:
+    """Each run's last checkpoint names a log that is gone, and the marker falls behind in between."""
+    w.source.create_items(1)
+    w.sqlite.run("CREATE TABLE totals (n INT, qty INT)")
+    query = "INSERT INTO dst SELECT id, CAST(RAND() AS INT) FROM src"
+    lax = {"sink.delivery-guarantee": "at-least-once", "sink.buffer-flush.interval": "0"}
+    job = w.start("SET 'execution.checkpointing.interval' = '1h'", w.cdc(options=APPEND_ONLY),
+                  w.sqlite.declare("n INT, qty INT", lax, "totals"), query)
+    for key, (old, new) in enumerate([("at-least", "exactly"), ("exactly", "at-least"), ("at-least", "exactly")], 2):
+        job.streaming()
+        w.source.add_items([key])
+        w.sleep(0.1)
+        job.stop()
+        job.script.write_text(job.script.read_text().replace(old, new))
+        job.restart()
+    job.streaming()
+    w.sleep(0.1)
+    job.stop()
+    w.expect(w.sqlite.query("SELECT n FROM totals"), "SELECT id FROM items")
 
 
 def scenario_a_copy_of_the_job_fences_the_first_off(w: World) -> None:

@@ -4,15 +4,14 @@ import hmac
 import shutil
 import subprocess
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from datetime import UTC, datetime
 
 from change_feed import ChangeFeed
-from database_jobs import Relay, lookup, numbers, printed, run
+from database_jobs import Relay, lookup, numbers, overheard, printed, run
 from scenario_database import table_ddl
 from scenario_servers import HOST, PASSWORD
-from scenario_world import COPY, EXACTLY_ONCE, Options, World, items, keyed
+from scenario_world import COPY, EXACTLY_ONCE, World, items, keyed
 
 COLUMNS = keyed("id INT, a INT, b STRING")
 NO_A, NO_B = "CAST(NULL AS INT)", "CAST(NULL AS STRING)"
@@ -94,6 +93,15 @@ def scenario_batching(w: World) -> None:
 
 
 def scenario_a_lone_row_is_not_kept_waiting(w: World) -> None:
+    """Nor one that must wait for a checkpoint, as a snapshot's must."""
+    w.sqlite.create_items(1)
+    w.postgres.create_items(table="logged")
+    endless = "CREATE TABLE idle (id INT, grp INT, qty BIGINT, note STRING) WITH ('connector' = 'datagen', 'rows-per-second' = '1')"
+    job = w.start("SET 'execution.checkpointing.interval' = '1h'", w.sqlite.declare(name="src"), endless,
+                  declare(w, {"jdbcWriteFlushInterval": 0, "sink.aggressive.enabled": "true"}, items(), table="logged"),
+                  "INSERT INTO dst SELECT * FROM (SELECT * FROM src UNION ALL SELECT * FROM idle WHERE RAND() > 1)")
+    w.wait("the logged row did not arrive", w.postgres.query("SELECT 1 FROM logged"))
+    job.stop()
     w.source.create_items()
     w.postgres.create_items()
     source = w.cdc(options={"scan.startup.mode": "latest-offset"})
@@ -215,19 +223,12 @@ def scenario_partial_insert_writes_only_the_listed_columns(w: World) -> None:
     assert "INSERT_OR_UPDATE" in run(w, ignoring, "INSERT INTO dst (id) VALUES (1)", status=2).err
 
 
-@contextmanager
-def listening(w: World) -> Iterator[tuple[Options, bytearray]]:
-    """The option that leads through a relay, and all that is sent there."""
-    sent = bytearray()
-    with Relay(w.postgres_server.port, lambda data: sent.extend(data) or "pass") as relay:
-        yield {"endpoint": f"{HOST}:{relay.port}"}, sent
-
-
 def scenario_the_legacy_put_handler_lists_values(w: World) -> None:
     """Three columns of 11,000 rows are more parameters than one statement may have."""
     w.postgres.run("CREATE TABLE t (id INT PRIMARY KEY, a INT, b TEXT)")
     options = {"sink.insert.legacy-put-handler": "true", "jdbcWriteBatchSize": 11000}
-    with listening(w) as (relayed, sent):
+    with overheard(w.postgres_server.port) as (port, sent):
+        relayed = {"endpoint": f"{HOST}:{port}"}
         run(w, numbers(11000), declare(w, {**relayed, **options}), "INSERT INTO dst SELECT n, NULLIF(n, 7), '' FROM numbers")
     assert b"unnest" not in sent and b"COPY" not in sent and b"$32766:" in sent and b"$32768:" not in sent
     assert w.postgres.rows("SELECT COUNT(*), COUNT(a), MAX(b) FROM t") == [(11000, 10999, "")]
@@ -239,7 +240,8 @@ def scenario_hologres_itself_gets_one_statement_at_a_time(w: World) -> None:
                       CREATE TABLE items (id INT PRIMARY KEY, grp INT, qty BIGINT, note TEXT);
                       CREATE TABLE t (id INT PRIMARY KEY, at TIME)""")
     w.source.create_items(600)
-    with listening(w) as (relayed, sent):
+    with overheard(w.postgres_server.port) as (port, sent):
+        relayed = {"endpoint": f"{HOST}:{port}"}
         job = w.start(w.cdc(), declare(w, relayed, items(), table="items"), COPY).streaming()
         w.expect_copy(w.postgres)
         w.source.run("DELETE FROM items WHERE id > 3")

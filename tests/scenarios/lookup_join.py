@@ -31,6 +31,14 @@ def scenario_constants_residuals_and_chains(w: World) -> None:
     assert rows == ["1,bees,ants", "3,,"]
 
 
+def scenario_a_key_or_a_condition_that_fails_is_a_dead_letter(w: World) -> None:
+    query = """SET 'execution.dead-letter.path' = 'letters.json';
+               SELECT n, d.id FROM (VALUES (0), (1), (2), (3)) AS v (n)
+               JOIN dim FOR SYSTEM_TIME AS OF PROCTIME() AS d ON d.id = 3 / n AND 1 / (n - d.id - 1) < 9"""
+    assert rows_of(w, query) == ["1,3", "3,1"]
+    assert len((w.folder / "letters.json").read_text().splitlines()) == 2
+
+
 def scenario_many_batches_keep_their_order(w: World) -> None:
     w.sqlite.run("CREATE TABLE teams (id INT, label TEXT); CREATE INDEX by_id ON teams (id)")
     w.sqlite.insert("teams", [(n % 1000, "x") for n in range(7000)])

@@ -90,6 +90,7 @@ typedef struct {
     const CdcPipeline *pipeline; // If it is set, its patterns count instead.
     bool adds_tables;
     bool follows_shadows;
+    bool feeds_cache; // See cache_source.h. It is not one of the job's sources.
 
     StartupMode startup;
     BoundMode bound;

@@ -18,6 +18,7 @@ dependencies += declare_dependency(
 sources += files(
   'binary_json.c',
   'block_builder.c',
+  'cache_source.c',
   'charset.c',
   'connector.c',
   'correction.c',

@@ -214,8 +214,9 @@ static void announce_streaming(CdcStream *stream) {
         CLEANUP(buffer_free) Buffer text = {0};
         LogPosition position = cdc_source_position(source);
         log_position_format(&text, &position);
-        log_info("%.*s: streaming from %s", STR_ARG(source->base.node->name),
-                 buffer_c_string(&text));
+        if (!source->config->feeds_cache)
+            log_info("%.*s: streaming from %s", STR_ARG(source->base.node->name),
+                     buffer_c_string(&text));
     }
     stream->is_streaming = true;
 }

@@ -1,6 +1,7 @@
 #include "connectors/db/connection.h"
 
 #include "base/log.h"
+#include "runtime/wait.h"
 
 void db_connection_init(DbConnection *connection, const DbServer *server, DbPurpose purpose) {
     connection->driver = server->driver;
@@ -72,6 +73,8 @@ bool db_in_savepoint(DbConnection *connection, DbWork work, void *context, Error
 
 bool db_retry(DbConnection *connection, Operator *owner, DbRetries retries, DbWork work,
               void *context, Error *err) {
+    CLEANUP(wait_end) Wait wait = {0};
+    wait_begin(&wait, owner, "its database to answer");
     for (int64_t retry = 0;; retry++) {
         if (db_connect(connection, err) && work(connection, context, err))
             return true;
@@ -81,6 +84,7 @@ bool db_retry(DbConnection *connection, Operator *owner, DbRetries retries, DbWo
         if (retry >= retries.max_retries || connection->interrupted)
             return false;
         log_warning("%.*s: %s; trying again", STR_ARG(owner->node->name), err->message);
+        wait_begin(&wait, owner, "its database to answer; the last error was: %s", err->message);
         TRY(operator_pause(owner, retries.first_delay_ms + retry * retries.delay_step_ms));
     }
 }

@@ -50,6 +50,8 @@ typedef struct {
     bool has_default; // Or the server fills it in some other way.
     bool generated;
     bool collated; // Values that differ in their bytes may be equal.
+    KeyFolding ignores;
+    bool ignores_more; // Such as accents, which no KeyFolding covers.
 
     // Pieces of SQL. The last two call the table `t`.
     Str quoted;
@@ -161,13 +163,17 @@ struct DbDriver {
 
     MUST_USE bool (*execute)(DbSession *session, const char *sql, Error *err);
     MUST_USE bool (*query)(DbSession *session, const char *sql, DbRows *rows, Error *err);
-    // Finds the rows whose `keys` equal a probe, as the database compares them. The last column
-    // of `rows` is a BIGINT, and gets the position of that probe.
+    // Finds the rows whose `keys` equal a probe, as the database compares them, and that
+    // meet `condition`, unless that is empty. The last column of `rows` is a BIGINT, and gets the
+    // position of that probe.
     MUST_USE bool (*match)(DbSession *session, const DbBinding *keys, const Batch *probes,
-                           DbRows *rows, Error *err);
+                           Str condition, DbRows *rows, Error *err);
     // For a target that binds its partition column: gives each change its partition, made if
     // need be and allowed, or else the table itself. NULL if no table has such a column.
     MUST_USE bool (*route)(DbSession *session, Arena *arena, const DbBinding *target,
                            const Batch *changes, bool creates, const DbTable **homes, Error *err);
     MUST_USE bool (*write)(DbSession *session, const DbWrite *write, Error *err);
+    // Whether the last failure was the fault of a row's values, and not of the table or the
+    // account.
+    bool (*blames_row)(const DbSession *session);
 };

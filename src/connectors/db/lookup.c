@@ -1,6 +1,7 @@
 #include "connectors/db/lookup.h"
 
 #include "base/log.h"
+#include "connectors/db/filter.h"
 #include "connectors/db/rows.h"
 #include "connectors/db/statement.h"
 #include "connectors/db/table.h"
@@ -12,6 +13,7 @@ typedef struct {
     Arena *arena; // Of the bindings, which are made anew for each connection.
     DbBinding keys;
     DbBinding output; // What the join asked for, and then the position of a probe.
+    Str condition;
 } Reader;
 
 static LookupReader *reader_create(const LookupRequest *request) {
@@ -20,6 +22,17 @@ static LookupReader *reader_create(const LookupRequest *request) {
     reader->declared = request->config;
     db_connection_init(&reader->connection, reader->declared->server, DB_READING);
     return &reader->base;
+}
+
+static void notice_collations(const Reader *reader) {
+    for (size_t i = 0; i < reader->keys.columns.count; i++) {
+        const DbColumn *column = reader->keys.columns.items[i];
+        if (column->ignores_more)
+            log_notice(
+                "the ALL cache of table %s follows the collation of \"%.*s\" only for ASCII, "
+                "and matches other characters byte for byte; LRU follows all of it",
+                reader->keys.table->quoted.data, STR_ARG(column->name));
+    }
 }
 
 static bool bind(Reader *reader, Error *err) {
@@ -31,6 +44,13 @@ static bool bind(Reader *reader, Error *err) {
     TRY(db_bind_reading(arena, reader->declared, table, &request->keys, &reader->keys, err));
     TRY(db_bind_reading(arena, reader->declared, table, &request->columns, &reader->output, err));
     db_bind_computed(arena, &reader->output, TYPE_BIGINT);
+    reader->condition = db_filter_sql(arena, request->filter, reader->declared, table);
+    KeyFolding *foldings = ARENA_ARRAY(arena, KeyFolding, request->keys.count);
+    for (size_t i = 0; i < request->keys.count; i++)
+        foldings[i] = reader->keys.columns.items[i]->ignores;
+    reader->base.foldings = foldings;
+    if (request->caches_all)
+        notice_collations(reader);
     return true;
 }
 
@@ -51,7 +71,8 @@ static bool reader_fetch(LookupReader *self, const Batch *probes, LookupMatches 
     CLEANUP(db_rows_free) DbRows rows = {.binding = reader->output};
     rows.batch = batch_new(&rows.binding.schema, probes->rows);
     DbConnection *connection = &reader->connection;
-    if (!connection->driver->match(connection->session, &reader->keys, probes, &rows, err))
+    if (!connection->driver->match(connection->session, &reader->keys, probes, reader->condition,
+                                   &rows, err))
         return give_up(reader);
 
     Batch *found = rows.batch;
@@ -64,16 +85,6 @@ static bool reader_fetch(LookupReader *self, const Batch *probes, LookupMatches 
     }
     *out = (LookupMatches){batch_retain(found), matched};
     return true;
-}
-
-static void notice_collations(const Reader *reader) {
-    for (size_t i = 0; i < reader->keys.columns.count; i++) {
-        const DbColumn *column = reader->keys.columns.items[i];
-        if (column->collated)
-            log_notice("the ALL cache of table %s matches \"%.*s\" byte for byte, whereas its "
-                       "collation may ignore case, accents or trailing spaces; LRU follows it",
-                       reader->keys.table->quoted.data, STR_ARG(column->name));
-    }
 }
 
 typedef struct {
@@ -90,10 +101,10 @@ static bool visit_without_position(void *context, const Batch *batch, Error *err
 static bool reader_scan(LookupReader *self, BatchVisitor visit, void *context, Error *err) {
     Reader *reader = (Reader *)self;
     TRY(reader_open(self, err));
-    notice_collations(reader);
     CLEANUP(buffer_free) Buffer sql = {0};
     db_sql_select(&sql, &reader->output);
-    buffer_printf(&sql, "0 FROM %s t", reader->output.table->quoted.data);
+    buffer_printf(&sql, "0 FROM %s t WHERE 1 = 1", reader->output.table->quoted.data);
+    db_sql_and(&sql, reader->condition);
     Visitor visitor = {visit, context};
     CLEANUP(db_rows_free) DbRows rows = {reader->output, visit_without_position, &visitor};
     DbConnection *connection = &reader->connection;

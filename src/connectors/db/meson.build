@@ -20,6 +20,7 @@ sources += files(
   'drivers/sqlite_catalog.c',
   'drivers/sqlite_definitions.c',
   'evolution.c',
+  'filter.c',
   'fitting.c',
   'lanes.c',
   'lookup.c',

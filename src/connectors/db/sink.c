@@ -17,8 +17,9 @@ typedef struct {
 
     DbBlockBuilder block;
     bool has_unrepeatable_rows;
-    int64_t due_ms; // When the oldest row that is neither sent nor sealed is due; 0 if none is.
-    bool has_asked; // For a checkpoint, since the last one.
+    int64_t waiting_rows; // Neither sent nor sealed.
+    int64_t due_ms;       // When the oldest of them is due; 0 if none is.
+    bool has_asked;       // For a checkpoint, since the last one.
 
     DbBacklog backlog;
     bool has_unsealed_change; // These two are schema changes in the backlog.
@@ -46,6 +47,11 @@ static void set_timer(Sink *sink) {
     operator_wake_after(&sink->base, next_ms == INT64_MAX ? -1 : MAX(next_ms - now_ms, 0));
 }
 
+static void end_waiting(Sink *sink) {
+    sink->waiting_rows = 0;
+    sink->due_ms = 0;
+}
+
 static void ask_for_checkpoint(Sink *sink) {
     if (!sink->has_asked)
         operator_request_checkpoint(&sink->base);
@@ -65,7 +71,7 @@ static bool flush(Sink *sink, Error *err) {
         return true;
     if (may_write_directly(sink)) {
         TRY(db_lanes_start(&sink->lanes, db_builder_take(&sink->block), err));
-        sink->due_ms = 0;
+        end_waiting(sink);
     } else {
         TRY(log_block(sink, db_builder_take(&sink->block), err));
     }
@@ -79,12 +85,14 @@ static bool sink_wake(Operator *self, Error *err) {
     TRY(db_lanes_poll(&sink->lanes, err));
     set_timer(sink); // First, so that it is either set or due.
     bool is_due = sink->due_ms && sink->due_ms <= clock_steady_ms();
+    const DbSinkConfig *config = sink->config;
+    bool has_enough = config->flush_rows && sink->waiting_rows >= config->flush_rows;
     if (!may_write_directly(sink)) {
-        if (is_due)
+        // A checkpoint for every few rows is too dear, unless nothing else would bring one.
+        if (is_due || (has_enough && (!config->flush_interval_ms || config->flush_rows == 1)))
             ask_for_checkpoint(sink);
         return true;
     }
-    bool has_enough = sink->config->flush_rows && sink->block.rows >= sink->config->flush_rows;
     if ((is_due || has_enough) && !db_lanes_are_busy(&sink->lanes))
         return flush(sink, err);
     return true;
@@ -156,6 +164,7 @@ static bool sink_push(Operator *self, const Batch *batch, Error *err) {
             section = db_builder_section(&sink->block, table);
         db_builder_add(&sink->block, section, row_kind_retracts(kind) ? ROW_DELETE : kind, batch,
                        row);
+        sink->waiting_rows++;
         sink->has_unrepeatable_rows |= !batch->repeatable;
         if (!sink->due_ms && config->flush_interval_ms)
             sink->due_ms = clock_after_ms(config->flush_interval_ms);
@@ -202,7 +211,7 @@ static bool sink_snapshot(Operator *self, uint64_t epoch, Buffer *out, Error *er
     sink->has_asked = false;
     sink->has_sealed_change |= sink->has_unsealed_change;
     sink->has_unsealed_change = false;
-    sink->due_ms = 0;
+    end_waiting(sink);
     set_timer(sink);
     if (is_exactly_once(sink))
         return db_committer_snapshot(&sink->committer, epoch, out, err);
@@ -239,7 +248,7 @@ static bool sink_commit(Operator *self, uint64_t epoch, Error *err) {
     // Rows that were logged only to keep their order would otherwise keep the next ones logged too.
     TRY(db_backlog_take_repeatable(&sink->backlog, write_logged, &sink->lanes, err));
     if (sink->block.rows == 0 && db_backlog_is_empty(&sink->backlog))
-        sink->due_ms = 0;
+        end_waiting(sink);
     return sink_wake(self, err);
 }
 

@@ -22,6 +22,11 @@ void db_sql_select(Buffer *sql, const DbBinding *binding) {
             buffer_printf(sql, "%s, ", binding->columns.items[i]->selected.data);
 }
 
+void db_sql_and(Buffer *sql, Str condition) {
+    if (condition.len)
+        buffer_printf(sql, " AND (%.*s)", STR_ARG(condition));
+}
+
 void db_sql_column_name(Buffer *sql, const DbDeclaration *declared, size_t column) {
     buffer_append_quoted(sql, declared->schema.items[column].name,
                          declared->server->driver->name_quote);

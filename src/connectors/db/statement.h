@@ -8,6 +8,7 @@ void db_sql_column_list(Buffer *sql, const DbBinding *binding, const ColumnList 
 // SELECT, and each column of the table with a comma after it. The caller adds what it computes,
 // which is at least one value, so that no list is empty.
 void db_sql_select(Buffer *sql, const DbBinding *binding);
+void db_sql_and(Buffer *sql, Str condition); // Unless it is empty.
 
 // Adds to a column's definition.
 typedef void (*DbColumnSuffix)(Buffer *sql, const DbDeclaration *declared, size_t column);

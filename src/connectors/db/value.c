@@ -2,6 +2,7 @@
 
 #include "base/values/encoding.h"
 #include "base/values/number.h"
+#include "vector/value_text.h"
 
 enum { DATE_LENGTH = 10 };
 
@@ -237,18 +238,6 @@ void db_value_format(Buffer *out, const Vector *vector, size_t row, DbKind kind,
         else
             buffer_append_char(out, VALUES(vector, bool)[row] ? '1' : '0');
         break;
-    case TYPE_DECIMAL:
-        decimal_format(out, vector_get_integer(vector, row), vector->type.scale);
-        break;
-    case TYPE_FLOAT:
-        float_format(out, VALUES(vector, float)[row]);
-        break;
-    case TYPE_DOUBLE:
-        double_format(out, VALUES(vector, double)[row]);
-        break;
-    case TYPE_DATE:
-        date_format(out, VALUES(vector, int32_t)[row]);
-        break;
     case TYPE_TIME:
         time_format(out, VALUES(vector, int64_t)[row], FRACTION_TRIMMED);
         break;
@@ -264,6 +253,6 @@ void db_value_format(Buffer *out, const Vector *vector, size_t row, DbKind kind,
         if (vector->physical == PHYSICAL_STR)
             buffer_append_str(out, VALUES(vector, Str)[row]);
         else
-            integer_format(out, (int64_t)vector_get_integer(vector, row));
+            value_format(out, vector, row, zone);
     }
 }

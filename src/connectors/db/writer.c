@@ -4,6 +4,7 @@
 #include "connectors/db/block.h"
 #include "connectors/db/rows.h"
 #include "connectors/db/table.h"
+#include "runtime/dead_letter.h"
 #include "vector/value_text.h"
 
 enum { MIN_LOAD_ROWS = 256, MAX_LOADS_TO_SKIP = 64 };
@@ -213,7 +214,7 @@ static bool try_part(DbConnection *connection, Part *part, Error *err) {
 }
 
 // A row without a key is known by its first column.
-static bool name_row(const Part *part, Error *err) {
+static void name_row(const Part *part, Error *err) {
     const DbWriter *writer = part->writer;
     const ColumnList *key = &writer->rules.key;
     CLEANUP(arena_free) Arena *arena = arena_new();
@@ -226,9 +227,16 @@ static bool name_row(const Part *part, Error *err) {
                      writer->owner->job->time_zone);
     }
     bool is_delete = batch_kind(part->changes, part->start) == ROW_DELETE;
-    return WITH_CONTEXT(err, "cannot %s the row with %s %s %s", is_delete ? "delete" : "write",
-                        str_excerpt(arena, buffer_str(&text)).data, is_delete ? "from" : "to",
-                        writer->target.table->quoted.data);
+    error_prefix(err, "cannot %s the row with %s %s %s", is_delete ? "delete" : "write",
+                 str_excerpt(arena, buffer_str(&text)).data, is_delete ? "from" : "to",
+                 writer->target.table->quoted.data);
+}
+
+static bool set_row_aside(DbConnection *connection, const Part *part, Error *err) {
+    name_row(part, err);
+    return connection->driver->blames_row(connection->session) &&
+           dead_letter_row(part->writer->owner, &part->writer->target.schema, part->changes,
+                           part->start, err);
 }
 
 // Halves a part that is refused until it finds the row. That also gets past a refusal that only
@@ -238,7 +246,7 @@ static bool write_part(DbConnection *connection, Part part, Error *err) {
         return true;
     const DbWriter *writer = part.writer;
     if (db_was_refused(connection, err) && part.end - part.start == 1)
-        return name_row(&part, err);
+        return set_row_aside(connection, &part, err);
     bool can_repeat = writer->target.table->transactional || writer->rules.key.count;
     if (!db_was_refused(connection, err) || !can_repeat)
         return WITH_CONTEXT(err, "cannot write to %s", writer->target.table->quoted.data);

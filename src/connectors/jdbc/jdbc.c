@@ -24,9 +24,12 @@ const Option jdbc_login_options[] = {
     {0},
 };
 
+typedef enum { FILTERS_ALWAYS, FILTERS_NEVER } FilterPolicy;
+
 typedef struct {
     Str table_name;
     unsigned dialect;
+    FilterPolicy filter_policy;
 } Common;
 
 static const Option common_options[] = {
@@ -37,15 +40,18 @@ static const Option common_options[] = {
     {.key = "compatible-mode",
      CHOICE_FIELD(Common, dialect, "mysql"),
      .doc = "The dialect of a server that has several."},
+    {.key = "filter.handling.policy",
+     CHOICE_FIELD(Common, filter_policy, "always", "never"),
+     .fallback = "always",
+     .doc =
+         "Whether a scan or a lookup sends the database the filters that it is sure to agree on."},
     {0},
 };
 
 typedef struct {
     DbScanConfig config;
     Str column;
-    int64_t partitions;
     bool auto_commit;
-    unsigned filter_policy;
 } ScanOptions;
 
 static const Option scan_options[] = {
@@ -53,10 +59,9 @@ static const Option scan_options[] = {
      FIELD(ScanOptions, column),
      .doc = "A column that the two bounds limit. The four scan.partition options go together."},
     {.key = "scan.partition.num",
-     FIELD(ScanOptions, partitions),
+     FIELD(ScanOptions, config.range_count),
      .min = 1,
-     .no_effect = true,
-     .doc = "One query streams the whole range."},
+     .doc = "Equal ranges between the bounds, each one query. parallelism.default run at once."},
     {.key = "scan.partition.lower-bound",
      FIELD(ScanOptions, config.lower_bound),
      .min = INT64_MIN,
@@ -70,10 +75,6 @@ static const Option scan_options[] = {
      FIELD(ScanOptions, auto_commit),
      .no_effect = true,
      .doc = "Streaming needs no transaction."},
-    {.key = "filter.handling.policy",
-     CHOICE_FIELD(ScanOptions, filter_policy, "always", "never"),
-     .no_effect = true,
-     .doc = "Filters are always evaluated in the job."},
     {0},
 };
 
@@ -143,11 +144,11 @@ bool jdbc_locate(const TableUse *table, DbDeclaration *declared, Error *err) {
                             err);
 }
 
-static bool declare(const TableUse *table, DbDeclaration *declared, Error *err) {
-    Common common = {0};
+static bool declare(const TableUse *table, Common *common, DbDeclaration *declared, Error *err) {
     TRY(options_refuse_unknown(all_options, &table->options, "connector \"jdbc\"", err));
-    TRY(options_read(table->arena, common_options, &table->options, &common, err));
-    return db_declare(table, common.table_name, declared, err) && jdbc_locate(table, declared, err);
+    TRY(options_read(table->arena, common_options, &table->options, common, err));
+    return db_declare(table, common->table_name, declared, err) &&
+           jdbc_locate(table, declared, err);
 }
 
 static bool read_partitioning(const TableUse *table, ScanOptions *options, Error *err) {
@@ -174,13 +175,15 @@ static bool read_partitioning(const TableUse *table, ScanOptions *options, Error
 
 static bool plan_source(const TableUse *table, SourcePlan *out, Error *err) {
     ScanOptions *options = ARENA_NEW(table->arena, ScanOptions);
-    TRY(declare(table, &options->config.table, err));
+    Common common = {0};
+    TRY(declare(table, &common, &options->config.table, err));
     TRY(options_read(table->arena, scan_options, &table->options, options, err));
     TRY(read_partitioning(table, options, err));
     *out = (SourcePlan){.class = &db_scan_class,
                         .config = &options->config,
                         .changelog = CHANGELOG_APPEND,
                         .bounded = true,
+                        .takes_filters = common.filter_policy == FILTERS_ALWAYS,
                         .identity = db_identity(table, &options->config.table)};
     return true;
 }
@@ -212,8 +215,10 @@ static bool choose_cache(const TableUse *table, LookupCacheConfig *cache, Error 
 
 static bool plan_lookup(const TableUse *table, LookupPlan *out, Error *err) {
     DbDeclaration declared;
-    TRY(declare(table, &declared, err));
+    Common common = {0};
+    TRY(declare(table, &common, &declared, err));
     *out = db_plan_lookup(table, &declared);
+    out->takes_filters = common.filter_policy == FILTERS_ALWAYS;
     TRY(options_read(table->arena, lookup_options, &table->options, out, err));
     return choose_cache(table, &out->cache, err);
 }
@@ -231,7 +236,8 @@ bool jdbc_writing_read(const TableUse *table, const DbDeclaration *declared, DbS
 static bool plan_sink(const TableUse *table, SinkPlan *out, Error *err) {
     DbDeclaration declared;
     DbSinkConfig *config;
-    TRY(declare(table, &declared, err) && jdbc_writing_read(table, &declared, &config, err));
+    TRY(declare(table, &(Common){0}, &declared, err) &&
+        jdbc_writing_read(table, &declared, &config, err));
     *out = db_plan_sink(table, config);
     return true;
 }

@@ -1,6 +1,8 @@
 // The `mysql` connector. As a source it is `mysql-cdc`; its lookup and sink are those of
 // connectors/db. One table may carry the options of all three, and each use reads its own.
+#include "connectors/db/drivers/mysql.h"
 #include "base/log.h"
+#include "connectors/cdc/cache_source.h"
 #include "connectors/cdc/connector.h"
 #include "connectors/db/plan.h"
 #include "connectors/db/url.h"
@@ -35,7 +37,6 @@ static const Option location_options[] = {
 
 typedef struct {
     LookupPlan plan;
-    bool pushes_filters;
     unsigned follows_binlog;
 } LookupOptions;
 
@@ -56,7 +57,7 @@ static const Option lookup_options[] = {
     {.key = "lookup.cache.refresh",
      CHOICE_FIELD(LookupOptions, follows_binlog, "reload", "binlog"),
      .fallback = "reload",
-     .doc = "How ALL is kept fresh. Only reload is supported."},
+     .doc = "How ALL is kept fresh: by reloading, or by following the table's changes in the log."},
     {.key = "lookup.max-retries",
      FIELD(LookupOptions, plan.max_retries),
      .fallback = "3",
@@ -67,9 +68,9 @@ static const Option lookup_options[] = {
      .min = 1,
      .doc = "The most rows that are joined to one input row."},
     {.key = "lookup.filter-push-down.enabled",
-     FIELD(LookupOptions, pushes_filters),
-     .no_effect = true,
-     .doc = "Filters are always evaluated in the job."},
+     FIELD(LookupOptions, plan.takes_filters),
+     .fallback = "false",
+     .doc = "Whether lookups and loads send the server the filters that it is sure to agree on."},
     {0},
 };
 
@@ -145,20 +146,33 @@ static bool plan_source(const TableUse *table, SourcePlan *out, Error *err) {
     return refuse_unknown(table, err) && mysql_cdc_plan_source(table, out, err);
 }
 
+static bool follow_binlog(const TableUse *table, const DbDeclaration *declared, LookupPlan *plan,
+                          Error *err) {
+    const char *key = "lookup.cache.refresh";
+    if (plan->cache.kind != LOOKUP_CACHE_ALL)
+        return db_option_refuse(table, key, "needs \"lookup.cache.strategy\" to be ALL", err);
+    if (table->primary_key.count == 0)
+        return db_option_refuse(table, key, "needs the table to declare its primary key", err);
+    if (plan->cache.expire_after_write_ms || plan->takes_filters)
+        log_notice("a cache that follows the log holds every row and is never reloaded, so "
+                   "\"lookup.cache.ttl\" and \"lookup.filter-push-down.enabled\" have no effect");
+    const MysqlServer *server = (const MysqlServer *)declared->server;
+    return !server ||
+           cdc_plan_cache_source(table, &server->config, declared->name, &plan->changes, err);
+}
+
 static bool plan_lookup(const TableUse *table, LookupPlan *out, Error *err) {
     DbDeclaration declared;
     TRY(declare(table, &declared, err));
     LookupOptions options = {db_plan_lookup(table, &declared)};
     TRY(options_read(table->arena, lookup_options, &table->options, &options, err));
-    if (options.follows_binlog)
-        return db_option_refuse(table, "lookup.cache.refresh", "supports only 'reload'", err);
     *out = options.plan;
     if (out->cache.kind != LOOKUP_CACHE_LRU)
         out->cache.max_rows = 0;
     else if (!db_option_is_set(table, "lookup.cache.ttl"))
         out->cache.expire_after_write_ms = LRU_TTL_MS;
     out->cache.keeps_misses = true;
-    return true;
+    return !options.follows_binlog || follow_binlog(table, &declared, out, err);
 }
 
 static void set_flush_limits(const TableUse *table, const SinkOptions *options,

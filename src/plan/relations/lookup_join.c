@@ -52,11 +52,62 @@ static bool lookup_can_upsert(Arena *arena, const Relation *relation, const Colu
            relation_can_upsert(arena, relation_input(relation), key);
 }
 
+// Tells the table of those conditions on the join's output that concern it alone.
+static void note_filter(Arena *arena, const Relation *join, const Exprs *conjuncts,
+                        LookupJoinConfig *config) {
+    size_t left_count = relation_input(join)->schema.count;
+    LookupRequest *request = &config->request;
+    Exprs physical = {0};
+    for (size_t i = 0; i < request->columns.count; i++)
+        ARRAY_PUSH(arena, &physical,
+                   expr_column(arena, request->columns.items[i], request->schema.items[i].type));
+    Exprs columns = schema_columns(arena, &join->schema);
+    for (size_t i = 0; i < config->outputs.count; i++)
+        columns.items[left_count + i] =
+            expr_substitute(arena, config->outputs.items[i], physical.items);
+    Exprs noted = {0};
+    conjuncts_add(arena, request->filter, &noted);
+    for (size_t i = 0; config->table.takes_filters && i < conjuncts->count; i++) {
+        const Expr *conjunct = conjuncts->items[i];
+        if (conjunct && expr_stays_within(conjunct, left_count, join->schema.count))
+            ARRAY_PUSH(arena, &noted, expr_substitute(arena, conjunct, columns.items));
+    }
+    request->filter = conjuncts_join(arena, noted);
+}
+
 static const Relation *filter_before_lookup(const Planner *planner, const Relation *join,
                                             Exprs *conjuncts) {
+    Arena *arena = planner->arena;
     const Relation *left = relation_input(join);
-    Exprs before = conjuncts_take_within(planner->arena, conjuncts, 0, left->schema.count);
-    return relation_with_input(planner->arena, join, relation_filter(planner, left, before));
+    Exprs before = conjuncts_take_within(arena, conjuncts, 0, left->schema.count);
+    Relation *copy = relation_copy(arena, join, join->inputs);
+    LookupJoinConfig *config = &((LookupJoin *)copy->details)->config;
+    if (!config->is_left)
+        note_filter(arena, join, conjuncts, config);
+    return relation_with_input(arena, copy, relation_filter(planner, left, before));
+}
+
+// A key that must equal a constant spares an ALL cache the other rows.
+static void note_own_filter(Arena *arena, const Relation *join, LookupJoinConfig *config) {
+    Exprs noted = {0};
+    conjuncts_add(arena, config->request.filter, &noted);
+    for (size_t i = 0; config->table.takes_filters && i < config->probes.count; i++) {
+        const Expr *probe = config->probes.items[i];
+        Exprs sides = {0};
+        ARRAY_PUSH(
+            arena, &sides,
+            expr_column(arena, config->request.keys.items[i], config->probe_schema.items[i].type));
+        ARRAY_PUSH(arena, &sides, probe);
+        const Expr *equality;
+        if (config->table.cache.kind == LOOKUP_CACHE_ALL && probe->kind == EXPR_CONSTANT &&
+            expr_call(&(ExprBinder){arena, time_zone_utc()}, STR("="), sides, (Span){0}, &equality,
+                      &(Error){0}))
+            ARRAY_PUSH(arena, &noted, equality);
+    }
+    config->request.filter = conjuncts_join(arena, noted);
+    Exprs residual = {0};
+    conjuncts_add(arena, config->residual, &residual);
+    note_filter(arena, join, &residual, config);
 }
 
 static void narrow_request(Arena *arena, LookupJoinConfig *config, const ColumnList *outputs) {
@@ -116,6 +167,8 @@ static Str explain_lookup(Arena *arena, const Relation *join) {
     buffer_printf(&text, "; reads (%s); %s cache",
                   explain_columns(arena, &config->request.schema).data,
                   caches[config->table.cache.kind]);
+    if (config->table.changes)
+        buffer_append_text(&text, " that follows the log");
     return str_copy(arena, buffer_str(&text));
 }
 
@@ -141,6 +194,8 @@ static Node *lower_lookup(const Lowering *self, const Relation *relation,
     Node *node = lowering_chain(self, &lookup_join_class, input, &relation->schema);
     LookupJoinConfig *config =
         arena_copy(self->arena, &lookup_join_of(relation)->config, sizeof *config);
+    note_own_filter(self->arena, relation, config);
+    config->request.caches_all = config->table.cache.kind == LOOKUP_CACHE_ALL;
     node->config = config;
     node->name = relation->name;
     node->detail = explain_lookup(self->arena, relation);

@@ -39,6 +39,24 @@ static bool scan_needs_normalizing(const Scan *scan, const JobConfig *config) {
            scan->primary_key.count > 0;
 }
 
+static const Relation *note_filter(const Planner *planner, const Relation *relation,
+                                   Exprs *conjuncts) {
+    const Scan *scan = scan_of(relation);
+    if (!scan->plan.takes_filters)
+        return relation;
+    Arena *arena = planner->arena;
+    Exprs all = schema_columns(arena, &scan->columns);
+    Exprs columns = exprs_select(arena, &all, &scan->projection);
+    Exprs noted = {0};
+    conjuncts_add(arena, scan->filter, &noted);
+    for (size_t i = 0; i < conjuncts->count; i++)
+        if (conjuncts->items[i])
+            ARRAY_PUSH(arena, &noted, expr_substitute(arena, conjuncts->items[i], columns.items));
+    Relation *copy = relation_copy(arena, relation, relation->inputs);
+    ((Scan *)copy->details)->filter = conjuncts_join(arena, noted);
+    return copy;
+}
+
 static const Relation *prune_scan(const Planner *self, const Relation *relation,
                                   const ColumnList *wanted) {
     ColumnList kept = {0};
@@ -73,6 +91,7 @@ static Node *lower_scan(const Lowering *self, const Relation *relation,
     node->detail = explain_columns(self->arena, &relation->schema);
     node->changelog = scan->plan.changelog;
     node->projection = scan->projection;
+    node->filter = scan->filter;
     node->sharing_key = scan->plan.sharing_key;
     lowering_keep_state(self, node, relation->meaning, "its position");
     if (upsert_key && node->changelog != CHANGELOG_APPEND)
@@ -88,6 +107,7 @@ const RelationClass scan_relation = {
     .has_key = scan_has_key,
     .can_upsert = scan_has_key,
     .column_repeats = scan_column_repeats,
+    .take_filter = note_filter,
     .prune = prune_scan,
     .lower = lower_scan,
 };

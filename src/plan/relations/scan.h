@@ -8,6 +8,7 @@ typedef struct {
     Schema columns;        // All that the source offers: physical ones, then metadata.
     ColumnList projection; // These two are among `columns`.
     ColumnList primary_key;
+    const Expr *filter; // Over `columns`, if the source takes one. The job applies it as well.
 } Scan;
 
 extern const RelationClass scan_relation;

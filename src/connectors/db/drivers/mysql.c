@@ -134,6 +134,23 @@ static bool mysql_check_readable(const DbColumn *column, Type type, Error *err) 
     return mysql_value_check(column->detail, type, err);
 }
 
+static bool mysql_blames_row(const DbSession *self) {
+    static const unsigned codes[] = {
+        1048, 1364,                   // NULL, or no value, for a NOT NULL column.
+        1062, 1586,                   // A duplicate key.
+        1264, 1265, 1292, 1366, 1367, // A value that is out of range, or not of the type.
+        1406, 1416, 3140,             // Too long; no geometry; no JSON.
+        1451, 1452,                   // A foreign key.
+        1369, 3819, 4025,             // A view's check, MySQL's CHECK, and MariaDB's.
+        1526, 1644,                   // No partition; a trigger's SIGNAL.
+    };
+    const MysqlSession *session = (const MysqlSession *)self;
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        if (mysql_client_error_code(session->client) == codes[i])
+            return true;
+    return session->row_was_too_large;
+}
+
 const DbDriver db_mysql_driver = {
     .name_quote = '`',
     .has_namespaces = true,
@@ -154,4 +171,5 @@ const DbDriver db_mysql_driver = {
     .query = mysql_query_rows,
     .match = mysql_match,
     .write = mysql_write,
+    .blames_row = mysql_blames_row,
 };

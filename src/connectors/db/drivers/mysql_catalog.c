@@ -63,6 +63,16 @@ static Str select_literal(Arena *arena, const MysqlColumn *column) {
     }
 }
 
+// By its name. In Turkish, the capital of i is not I.
+static KeyFolding folding_of(Str collation) {
+    if (!collation.len)
+        return (KeyFolding){0};
+    const char *name = collation.data;
+    bool is_turkish = strstr(name, "turkish") || strstr(name, "_tr_");
+    return (KeyFolding){str_ends_with(collation, STR("_ci")) && !is_turkish,
+                        !strstr(name, "_nopad_") && !strstr(name, "_0900_")};
+}
+
 static void add_column(Arena *arena, DbTable *table, const MysqlColumn *found) {
     CLEANUP(buffer_free) Buffer selected = {0};
     mysql_column_select(&selected, "t", found);
@@ -74,13 +84,13 @@ static void add_column(Arena *arena, DbTable *table, const MysqlColumn *found) {
         .not_null = !found->nullable,
         .has_default = found->has_default || found->kind == MYSQL_KIND_ENUM,
         .generated = found->generated,
-        // All the other binary collations ignore trailing spaces.
-        .collated = found->collation.len && !str_ends_with(found->collation, STR("nopad_bin")) &&
-                    !str_ends_with(found->collation, STR("0900_bin")),
+        .ignores = folding_of(found->collation),
+        .ignores_more = found->collation.len && !str_ends_with(found->collation, STR("_bin")),
         .selected = str_copy(arena, buffer_str(&selected)),
         .selected_literal = select_literal(arena, found),
         .detail = found,
     };
+    column.collated = column.ignores_more || column.ignores.trailing_spaces;
     db_table_add_column(arena, table, '`', column);
 }
 

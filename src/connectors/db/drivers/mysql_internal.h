@@ -11,6 +11,7 @@ typedef struct {
     bool is_analyticdb;
     Buffer own_zone; // The session's time zone at first, as a literal.
     bool in_utc;
+    bool row_was_too_large; // For the last statement.
     Buffer scratch;
 } MysqlSession;
 
@@ -34,6 +35,6 @@ MUST_USE bool mysql_create_table(DbSession *self, const DbDeclaration *declared,
 MUST_USE bool mysql_alter_table(DbSession *self, const DbAlteration *step, Error *err);
 
 // mysql_statements.c
-MUST_USE bool mysql_match(DbSession *self, const DbBinding *keys, const Batch *probes, DbRows *rows,
-                          Error *err);
+MUST_USE bool mysql_match(DbSession *self, const DbBinding *keys, const Batch *probes,
+                          Str condition, DbRows *rows, Error *err);
 MUST_USE bool mysql_write(DbSession *self, const DbWrite *write, Error *err);

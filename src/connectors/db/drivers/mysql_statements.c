@@ -109,6 +109,7 @@ static bool run_packed(Packer *packer, Selection rows, Error *err) {
     for (size_t done = 0; done < rows.count;) {
         packer->sql.len = head;
         size_t count = fill_statement(packer, rows, done);
+        packer->session->row_was_too_large = count == 0;
         if (count == 0) {
             error_set(err, (Span){0}, "a row is too large for the server's max_allowed_packet");
             return WITH_HINT(err, "Raise that variable on the server.");
@@ -250,10 +251,11 @@ static void find_positions(const Batch *probes, Batch *found) {
 }
 
 // Integers have no collation, so the cheapest query will do.
-static bool match_integers(Packer *packer, Error *err) {
+static bool match_integers(Packer *packer, Str condition, Error *err) {
     buffer_printf(&packer->sql, "%s FROM %s t", packer->binding->columns.items[0]->selected.data,
                   packer->binding->table->quoted.data);
     pack_key_condition(packer);
+    db_sql_and(&packer->tail, condition);
     TRY(run_packed(packer, (Selection){.count = packer->batch->rows}, err));
     find_positions(packer->batch, packer->results->batch);
     return true;
@@ -290,8 +292,8 @@ static void append_join_condition(Buffer *sql, const DbBinding *keys, size_t i) 
         buffer_printf(sql, " AND HEX(CONCAT(t.%s)) = HEX(p.c%zu)", name, i);
 }
 
-bool mysql_match(DbSession *self, const DbBinding *keys, const Batch *probes, DbRows *rows,
-                 Error *err) {
+bool mysql_match(DbSession *self, const DbBinding *keys, const Batch *probes, Str condition,
+                 DbRows *rows, Error *err) {
     MysqlSession *session = (MysqlSession *)self;
     bool in_utc =
         mysql_needs_instants(session, keys) || mysql_needs_instants(session, &rows->binding);
@@ -303,12 +305,13 @@ bool mysql_match(DbSession *self, const DbBinding *keys, const Batch *probes, Db
     const MysqlColumn *first = keys->columns.items[0]->detail;
     if (all.count == 1 && first->kind == MYSQL_KIND_INTEGER &&
         type_is_integer(probes->columns[0].type))
-        return match_integers(&packer, err);
+        return match_integers(&packer, condition, err);
 
     buffer_append_text(&packer.sql, "p.n FROM (");
     buffer_printf(&packer.tail, ") p STRAIGHT_JOIN %s t", keys->table->quoted.data);
     for (size_t i = 0; i < all.count; i++)
         append_join_condition(&packer.tail, keys, i);
+    db_sql_and(&packer.tail, condition);
     packer.separator = " UNION ALL ";
     packer.max_rows = MAX_KEYS_IN_A_CONDITION;
     packer.append_row = append_numbered_probe;

@@ -44,13 +44,18 @@ static bool contains_any(const char *text, const char *const *parts) {
     return false;
 }
 
+static bool has_class(const char *state, const char *const *classes) {
+    for (; state && *classes; classes++)
+        if (str_starts_with(str_from(state), str_from(*classes)))
+            return true;
+    return false;
+}
+
 // A lost connection, a deadlock, a lack of resources, a timeout, a shutdown, or a standby
 // that has yet to be promoted. Hologres gives no code of their own to the last few.
 static bool can_pass(const char *state, const char *message) {
-    static const char *const classes[] = {"08", "40", "53", "55P03", "57", "25006"};
-    for (size_t i = 0; i < COUNT_OF(classes); i++)
-        if (str_starts_with(str_from(state), str_from(classes[i])))
-            return true;
+    if (has_class(state, (const char *[]){"08", "40", "53", "55P03", "57", "25006", NULL}))
+        return true;
     return str_starts_with(str_from(state), STR("XX")) &&
            contains_any(message, (const char *[]){"not allowed in readonly mode", "Resource busy",
                                                   "mismatches the version of the table",
@@ -71,6 +76,8 @@ bool postgres_check(PostgresSession *session, const PGresult *result, ExecStatus
     Str words = message ? str_from(message) : first_line(PQerrorMessage(session->conn));
     error_set(err, (Span){0}, "PostgreSQL at %s:%" PRId64 ": %.*s%s%s", session->server->host.data,
               session->server->port, STR_ARG(words), detail ? ". " : "", detail ? detail : "");
+    // A bad value, a broken constraint or view check, a key too large for its index, or a trigger.
+    session->blames_row = has_class(state, (const char *[]){"22", "23", "44", "54000", "P0", NULL});
     err->retryable = !state || PQstatus(session->conn) == CONNECTION_BAD ||
                      can_pass(state, message ? message : "");
     return false;
@@ -267,6 +274,10 @@ static bool postgres_query(DbSession *self, const char *sql, DbRows *rows, Error
     }
 }
 
+static bool postgres_blames_row(const DbSession *self) {
+    return ((const PostgresSession *)self)->blames_row;
+}
+
 const DbDriver db_postgres_driver = {
     .name_quote = '"',
     .has_namespaces = true,
@@ -288,4 +299,5 @@ const DbDriver db_postgres_driver = {
     .match = postgres_match,
     .route = postgres_route,
     .write = postgres_write,
+    .blames_row = postgres_blames_row,
 };

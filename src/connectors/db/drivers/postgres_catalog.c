@@ -142,6 +142,8 @@ static bool describe_columns(DbSession *self, Arena *arena, Str oid, DbTable *ou
             .selected_literal = str_copy(arena, db_text_at(found, row, 9)),
             .detail = arena_copy(arena, &type, sizeof type),
         };
+        column.ignores = (KeyFolding){str_is(column.type, "citext"), type.oid == PG_BPCHAR};
+        column.ignores_more = column.collated && type.oid != PG_BPCHAR;
         column.natural = column.kind == DB_ARRAY
                              ? type_array(arena, scalar_type((Oid)element_oid, (int32_t)modifier))
                              : scalar_type(type.oid, (int32_t)modifier);

@@ -10,6 +10,7 @@ typedef struct {
     const PostgresServer *server;
     PGconn *conn;
     bool is_hologres;
+    bool blames_row;
     uv_mutex_t lock; // Guards the two below.
     int socket;      // A duplicate, so that it cannot be closed under an interrupt; or -1.
     bool interrupted;
@@ -80,5 +81,5 @@ MUST_USE bool postgres_route(DbSession *self, Arena *arena, const DbBinding *tar
 // postgres_statements.c
 bool postgres_can_load(const DbBinding *target);
 MUST_USE bool postgres_match(DbSession *self, const DbBinding *keys, const Batch *probes,
-                             DbRows *rows, Error *err);
+                             Str condition, DbRows *rows, Error *err);
 MUST_USE bool postgres_write(DbSession *self, const DbWrite *write, Error *err);

@@ -253,8 +253,8 @@ static Vector without_nul_text(Arena *arena, const Vector *probes, size_t count)
     return copy;
 }
 
-bool postgres_match(DbSession *self, const DbBinding *keys, const Batch *probes, DbRows *rows,
-                    Error *err) {
+bool postgres_match(DbSession *self, const DbBinding *keys, const Batch *probes, Str condition,
+                    DbRows *rows, Error *err) {
     PostgresSession *session = (PostgresSession *)self;
     CLEANUP(arena_free) Arena *arena = arena_new();
     CLEANUP(statement_free) Statement statement = {0};
@@ -273,6 +273,7 @@ bool postgres_match(DbSession *self, const DbBinding *keys, const Batch *probes,
     buffer_printf(&statement.sql, ") p JOIN %s t", keys->table->quoted.data);
     for (size_t i = 0; i < probes->column_count; i++)
         append_key_condition(&statement.sql, keys, i);
+    db_sql_and(&statement.sql, condition);
     CLEANUP(postgres_result_free) PGresult *result = run(session, &statement);
     return postgres_check(session, result, PGRES_TUPLES_OK, err) &&
            postgres_store_rows(result, rows, err);

@@ -12,10 +12,12 @@ enum {
     STEPS_BETWEEN_INTERRUPT_CHECKS = 10000,
 };
 
-static bool fail(const SqliteSession *session, Error *err) {
+static bool fail(SqliteSession *session, Error *err) {
     int code = sqlite3_errcode(session->db);
     error_set(err, (Span){0}, "SQLite file \"%s\": %s", session->server->path.data,
               sqlite3_errmsg(session->db));
+    session->blames_row =
+        code == SQLITE_CONSTRAINT || code == SQLITE_MISMATCH || code == SQLITE_TOOBIG;
     err->retryable = code == SQLITE_BUSY || code == SQLITE_INTERRUPT || code == SQLITE_PROTOCOL;
     return false;
 }
@@ -170,13 +172,14 @@ static void append_key_condition(Buffer *sql, const DbBinding *binding, const Co
 }
 
 static bool match_each(SqliteSession *session, const DbBinding *keys, const Batch *probes,
-                       DbRows *rows, Error *err) {
+                       Str condition, DbRows *rows, Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
     CLEANUP(buffer_free) Buffer sql = {0};
     ColumnList all = column_list_range(arena, probes->column_count);
     db_sql_select(&sql, &rows->binding);
     buffer_printf(&sql, "?%zu FROM %s t", all.count + 1, keys->table->quoted.data);
     append_key_condition(&sql, keys, &all);
+    db_sql_and(&sql, condition);
     CLEANUP(finalize) sqlite3_stmt *statement = NULL;
     TRY(prepare(session, buffer_c_string(&sql), &statement, err));
     for (size_t probe = 0; probe < probes->rows; probe++) {
@@ -188,10 +191,10 @@ static bool match_each(SqliteSession *session, const DbBinding *keys, const Batc
 }
 
 // There is no round trip to save, but one transaction takes the file's lock only once.
-static bool sqlite_match(DbSession *self, const DbBinding *keys, const Batch *probes, DbRows *rows,
-                         Error *err) {
+static bool sqlite_match(DbSession *self, const DbBinding *keys, const Batch *probes, Str condition,
+                         DbRows *rows, Error *err) {
     return sqlite_execute(self, "BEGIN", err) &&
-           match_each((SqliteSession *)self, keys, probes, rows, err) &&
+           match_each((SqliteSession *)self, keys, probes, condition, rows, err) &&
            sqlite_execute(self, "COMMIT", err);
 }
 
@@ -223,6 +226,10 @@ static bool sqlite_write(DbSession *self, const DbWrite *write, Error *err) {
     return true;
 }
 
+static bool sqlite_blames_row(const DbSession *self) {
+    return ((const SqliteSession *)self)->blames_row;
+}
+
 const DbDriver db_sqlite_driver = {
     .name_quote = '"',
     .begin = "BEGIN IMMEDIATE",
@@ -241,4 +248,5 @@ const DbDriver db_sqlite_driver = {
     .query = sqlite_query,
     .match = sqlite_match,
     .write = sqlite_write,
+    .blames_row = sqlite_blames_row,
 };

@@ -10,6 +10,7 @@ typedef struct {
     const SqliteServer *server;
     sqlite3 *db;
     atomic_bool interrupted;
+    bool blames_row;
     Buffer scratch;
 } SqliteSession;
 
