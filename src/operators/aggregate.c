@@ -1,8 +1,7 @@
-// State: from a group's key to its totals as a packed row, and then an ordered table for each
-// accumulator that keeps values. A batch unpacks the groups that it touches into vectors, updates
-// those, and packs them again.
+// State: from a group's key to its packed totals, and the tables of totals.h.
 #include "operators/aggregate.h"
 
+#include "operators/batch_keys.h"
 #include "runtime/operator_tables.h"
 #include "runtime/state_version.h"
 
@@ -12,29 +11,25 @@ typedef struct {
     Operator base;
     const AggregateConfig *config;
     KeyedTable *groups;
-    OrderedTable **values; // For each accumulator; NULL if it keeps none.
-    bool emitted_final;    // In batch mode.
+    Totals *totals;
+    bool emitted_final; // In batch mode.
 } Aggregate;
 
-// The groups that one batch touches. Of `count` groups, row g of `totals` is group g as it is now,
-// and row count + g is the same group before the batch.
+// The groups that one batch touches. Of `count` groups, row g of their totals is group g as it is
+// now, and row count + g is the same group before the batch.
 typedef struct {
-    GroupedRows rows;
-    size_t count;
+    const Batch *input;
+    BatchKeys keys;
+    Groups groups;
     MapEntry **entries;
-    Batch *totals;
 } Touched;
 
-static int64_t *row_counts(const Batch *totals) {
-    return VALUES(&totals->columns[0], int64_t);
+static StateKey key_of(const MapEntry *group) {
+    return (StateKey){map_entry_key(group), group->hash};
 }
 
 static void forget_values(void *context, const MapEntry *group) {
-    const Aggregate *self = context;
-    for (size_t i = 0; i < self->config->accumulators.count; i++)
-        if (self->values[i])
-            ordered_table_remove_all(self->values[i],
-                                     (StateKey){map_entry_key(group), group->hash});
+    totals_forget(((Aggregate *)context)->totals, key_of(group));
 }
 
 static void remove_group(Aggregate *self, MapEntry *group) {
@@ -46,110 +41,85 @@ static bool aggregate_open(Operator *base, Error *err) {
     Aggregate *self = (Aggregate *)base;
     const AggregateConfig *config = base->node->config;
     self->config = config;
-    self->values = memory_alloc(config->accumulators.count * sizeof *self->values);
-    StateExpiry groups = {.before_expiry = forget_values, .context = self};
-    if (base->job->mode == RUNTIME_STREAMING)
-        groups.ttl_ms = base->job->state_ttl_ms;
-    TRY(operator_open_keyed(base, groups, &self->groups, err));
-
-    bool input_retracts = base->node->inputs.items[0]->changelog != CHANGELOG_APPEND;
-    for (size_t i = 0; i < config->accumulators.count; i++) {
-        if (accumulator_keeps_values(&config->accumulators.items[i], input_retracts))
-            TRY(operator_open_ordered(base, (StateExpiry){0}, &self->values[i], err));
-    }
-    return true;
+    TRY(operator_open_keyed(base, (StateExpiry){config->ttl_ms, forget_values, self}, &self->groups,
+                            err));
+    TotalsUse use = {.input_retracts = base->node->inputs.items[0]->changelog != CHANGELOG_APPEND,
+                     .groups_endure = true,
+                     .ttl_ms = config->ttl_ms};
+    return totals_open(base, &config->totals, use, &self->totals, err);
 }
 
 static void aggregate_close(Operator *base) {
-    free(((Aggregate *)base)->values);
+    totals_free(&((Aggregate *)base)->totals);
 }
 
-// An entry with no value is a group with no rows yet.
-static bool load_totals(const Aggregate *self, const MapEntry *entry, Batch *totals, size_t row,
-                        Error *err) {
-    ByteReader reader = {.input = map_entry_value(entry)};
-    if (entry->value_size > 0)
-        return row_unpack(&reader, totals, row, err);
-    for (size_t i = 0; i < self->config->accumulators.count; i++)
-        accumulator_start(&self->config->accumulators.items[i], &totals->columns[i + 1], row);
-    return true;
-}
-
-static bool load_groups(Aggregate *self, Touched *touched, Error *err) {
-    PackedKeys keys = touched->rows.keys;
-    const uint32_t *first_rows = touched->rows.groups.first_rows.rows;
-    Batch *totals = touched->totals;
-    for (size_t group = 0; group < touched->count; group++)
-        keyed_table_prefetch(self->groups, keys.hashes[first_rows[group]]);
-    for (size_t group = 0; group < touched->count; group++) {
-        size_t row = first_rows[group];
-        MapEntry *entry =
-            keyed_table_change(self->groups, keys.keys[row], keys.hashes[row], 0, NULL);
+static bool load_groups(Aggregate *self, const Touched *touched, Error *err) {
+    const Groups *groups = &touched->groups;
+    for (size_t group = 0; group < groups->count; group++)
+        keyed_table_prefetch(self->groups, groups->keys[group].hash);
+    for (size_t group = 0; group < groups->count; group++) {
+        StateKey key = groups->keys[group];
+        MapEntry *entry = keyed_table_change(self->groups, key.key, key.hash, 0, NULL);
         touched->entries[group] = entry;
-        TRY(load_totals(self, entry, totals, group, err));
-        for (size_t i = 0; entry->value_size > 0 && i < totals->column_count; i++)
-            vector_copy_value(&totals->columns[i], touched->count + group, &totals->columns[i],
-                              group);
+        TRY(totals_unpack(self->totals, map_entry_value(entry), groups->totals, group, err));
     }
     return true;
 }
 
-// A retraction from an empty group is of a row older than the state, and is ignored, as in Flink.
-static const int8_t *count_rows(Arena *arena, const Touched *touched) {
-    const Batch *input = touched->rows.input;
-    int8_t *weights = ARENA_ARRAY(arena, int8_t, input->rows);
-    int64_t *counts = row_counts(touched->totals);
-    for (size_t row = 0; row < input->rows; row++) {
-        int64_t *count = &counts[touched->rows.groups.numbers[row]];
-        if (!row_kind_retracts(batch_kind(input, row)))
-            weights[row] = 1;
-        else if (*count > 0)
-            weights[row] = -1;
-        *count += weights[row];
+static bool remember_before(Aggregate *self, const Groups *groups, Error *err) {
+    TRY(totals_complete(self->totals, groups, err));
+    for (size_t column = 0; column < groups->totals->column_count; column++) {
+        Vector *totals = &groups->totals->columns[column];
+        for (size_t group = 0; group < groups->count; group++)
+            vector_copy_value(totals, groups->count + group, totals, group);
     }
-    return weights;
+    return true;
+}
+
+static bool update_groups(Aggregate *self, const Touched *touched, Error *err) {
+    const Batch *input = touched->input;
+    if (!self->config->takes_partials)
+        return totals_update(self->totals, &touched->groups,
+                             &(GroupedRows){input, touched->keys.numbers}, NULL, err);
+    Batch partials = *input;
+    partials.columns += self->config->keys.count;
+    partials.column_count -= self->config->keys.count;
+    return totals_merge(self->totals, &touched->groups,
+                        &(Groups){.totals = &partials, .count = input->rows}, touched->keys.numbers,
+                        err);
 }
 
 static void store_groups(Aggregate *self, const Touched *touched) {
     CLEANUP(buffer_free) Buffer packed = {0};
-    for (size_t group = 0; group < touched->count; group++) {
-        if (row_counts(touched->totals)[group] == 0) {
+    for (size_t group = 0; group < touched->groups.count; group++) {
+        if (totals_row_counts(touched->groups.totals)[group] == 0) {
             remove_group(self, touched->entries[group]);
             continue;
         }
         packed.len = 0;
-        row_pack(&packed, touched->totals, group);
+        totals_pack(self->totals, &packed, touched->groups.totals, group);
         keyed_table_set_value(self->groups, touched->entries[group], buffer_str(&packed));
     }
 }
 
-static bool compute_results(const Aggregate *self, const Batch *totals, Selection rows,
-                            Vector *results, Error *err) {
-    Evaluation evaluation = {.arena = totals->arena, .input = totals};
-    for (size_t i = 0; i < self->config->results.count; i++)
-        TRY(expr_evaluate(&evaluation, self->config->results.items[i], rows, &results[i], err));
-    return true;
-}
-
 static bool results_differ(const Aggregate *self, const Vector *results, size_t now,
                            size_t before) {
-    for (size_t i = 0; i < self->config->results.count; i++)
+    for (size_t i = 0; i < self->config->totals.results.count; i++)
         if (vector_compare(&results[i], now, &results[i], before) != 0)
             return true;
     return false;
 }
 
-// Lists the changes as rows of `totals`, and sets their kinds in the output.
-static Selection list_changes(const Aggregate *self, const Touched *touched, const Vector *results,
+// Lists the changes as rows of the totals, and sets their kinds in the output.
+static Selection list_changes(const Aggregate *self, const Groups *groups, const Vector *results,
                               Batch *output) {
-    uint32_t *rows = ARENA_ARRAY(touched->totals->arena, uint32_t, touched->count * 2);
-    const int64_t *counts = row_counts(touched->totals);
+    uint32_t *rows = ARENA_ARRAY(output->arena, uint32_t, groups->count * 2);
+    const int64_t *counts = totals_row_counts(groups->totals);
     bool retracts = self->base.node->changelog == CHANGELOG_RETRACT;
     // With a time to live, what is downstream must hear of the group or its own state would expire.
-    bool repeats =
-        self->base.job->state_ttl_ms > 0 && self->base.node->changelog != CHANGELOG_APPEND;
-    for (uint32_t now = 0; now < touched->count; now++) {
-        uint32_t before = (uint32_t)touched->count + now;
+    bool repeats = self->config->ttl_ms > 0 && self->base.node->changelog != CHANGELOG_APPEND;
+    for (uint32_t now = 0; now < groups->count; now++) {
+        uint32_t before = (uint32_t)groups->count + now;
         if (counts[before] == 0 && counts[now] > 0) {
             rows[batch_add_row(output, ROW_INSERT)] = now;
         } else if (counts[before] > 0 && counts[now] == 0) {
@@ -164,24 +134,26 @@ static Selection list_changes(const Aggregate *self, const Touched *touched, con
 }
 
 static bool emit_changes(Aggregate *self, const Touched *touched, Error *err) {
-    const Batch *totals = touched->totals;
+    const Batch *totals = touched->groups.totals;
     size_t key_count = self->config->keys.count;
+    size_t count = touched->groups.count;
     uint32_t *live = ARENA_ARRAY(totals->arena, uint32_t, totals->rows);
     size_t live_count = 0;
     for (uint32_t row = 0; row < totals->rows; row++)
-        if (row_counts(totals)[row] > 0)
+        if (totals_row_counts(totals)[row] > 0)
             live[live_count++] = row;
-    Vector *results = ARENA_ARRAY(totals->arena, Vector, self->config->results.count);
-    TRY(compute_results(self, totals, (Selection){live, live_count}, results, err));
+    Vector *results = ARENA_ARRAY(totals->arena, Vector, self->config->totals.results.count);
+    TRY(totals_results(self->totals, totals, (Selection){live, live_count}, results, err));
 
     CLEANUP(batch_free) Batch *output = batch_derive(totals, self->base.node->schema.count);
     output->rows = 0;
-    Selection changes = list_changes(self, touched, results, output);
+    Selection changes = list_changes(self, &touched->groups, results, output);
     uint32_t *key_rows = ARENA_ARRAY(output->arena, uint32_t, changes.count);
     for (size_t i = 0; i < changes.count; i++)
-        key_rows[i] = touched->rows.groups.first_rows.rows[changes.rows[i] % touched->count];
+        key_rows[i] =
+            touched->keys.first_rows[changes.rows[i] - (changes.rows[i] < count ? 0 : count)];
     for (size_t i = 0; i < key_count; i++)
-        output->columns[i] = vector_gather(output->arena, &touched->rows.input->columns[i],
+        output->columns[i] = vector_gather(output->arena, &touched->input->columns[i],
                                            (Selection){key_rows, changes.count});
     for (size_t i = key_count; i < output->column_count; i++)
         output->columns[i] = vector_gather(output->arena, &results[i - key_count], changes);
@@ -190,41 +162,43 @@ static bool emit_changes(Aggregate *self, const Touched *touched, Error *err) {
 
 static bool aggregate_push(Operator *base, const Batch *input, Error *err) {
     Aggregate *self = (Aggregate *)base;
-    const AggregateConfig *config = self->config;
+    bool emits = base->job->mode == RUNTIME_STREAMING;
     CLEANUP(arena_free) Arena *scratch = arena_new();
-    Touched touched = {.rows = {.input = input, .keys = keys_pack(scratch, input, &config->keys)}};
-    touched.rows.groups =
-        keys_distinct(scratch, touched.rows.keys, input->rows, batch_all_rows(input));
-    touched.count = touched.rows.groups.first_rows.count;
-    touched.entries = ARENA_ARRAY(scratch, MapEntry *, touched.count);
-    CLEANUP(batch_free) Batch *totals = batch_new(&config->totals, touched.count * 2);
+    BatchKeys keys = batch_keys(scratch, input, &self->config->keys);
+    CLEANUP(batch_free) Batch *totals = batch_new(&self->config->totals.schema, keys.count * 2);
     arena_keep(totals->arena, input->arena);
     totals->rows = totals->capacity;
-    touched.totals = totals;
+    Touched touched = {
+        input, keys, {totals, keys.keys, keys.count}, ARENA_ARRAY(scratch, MapEntry *, keys.count)};
 
     TRY(load_groups(self, &touched, err));
-    touched.rows.weights = count_rows(scratch, &touched);
-    for (size_t i = 0; i < config->accumulators.count; i++)
-        TRY(accumulator_update(&config->accumulators.items[i], &touched.rows, self->values[i],
-                               &totals->columns[i + 1], err));
+    TRY(!emits || remember_before(self, &touched.groups, err));
+    TRY(update_groups(self, &touched, err));
     store_groups(self, &touched);
-    return base->job->mode == RUNTIME_BATCH || emit_changes(self, &touched, err);
+    return !emits || (totals_complete(self->totals, &touched.groups, err) &&
+                      emit_changes(self, &touched, err));
 }
 
 static bool emit_final(Aggregate *self, Error *err) {
-    CLEANUP(batch_free) Batch *totals = batch_new(&self->config->totals, BATCH_ROWS);
+    CLEANUP(batch_free) Batch *totals = batch_new(&self->config->totals.schema, BATCH_ROWS);
     CLEANUP(batch_free) Batch *output = batch_new(&self->base.node->schema, BATCH_ROWS);
+    StateKey *keys = ARENA_ARRAY(totals->arena, StateKey, BATCH_ROWS);
     size_t key_count = self->config->keys.count;
     for (MapEntry *group; totals->rows < BATCH_ROWS && (group = keyed_table_any(self->groups));) {
         size_t row = totals->rows++;
-        ByteReader key = {.input = map_entry_key(group)};
+        keys[row] = (StateKey){str_copy(totals->arena, map_entry_key(group)), group->hash};
+        ByteReader key = {.input = keys[row].key};
         for (size_t i = 0; i < key_count; i++)
             TRY(value_unpack(&key, &output->columns[i], row, err));
-        TRY(load_totals(self, group, totals, row, err));
-        remove_group(self, group);
+        TRY(totals_unpack(self->totals, map_entry_value(group), totals, row, err));
+        keyed_table_remove(self->groups, group);
     }
+    TRY(totals_complete(self->totals, &(Groups){totals, keys, totals->rows}, err));
+    for (size_t row = 0; row < totals->rows; row++)
+        totals_forget(self->totals, keys[row]);
     output->rows = totals->rows;
-    TRY(compute_results(self, totals, batch_all_rows(totals), &output->columns[key_count], err));
+    TRY(totals_results(self->totals, totals, batch_all_rows(totals), &output->columns[key_count],
+                       err));
     arena_keep(output->arena, totals->arena);
     return operator_emit(&self->base, output, err);
 }

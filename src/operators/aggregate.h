@@ -2,15 +2,16 @@
 // for each group that a batch touches, and in batch mode only the final rows.
 #pragma once
 
-#include "expr/expr.h"
-#include "operators/accumulator.h"
-#include "runtime/operator.h"
+#include "operators/totals.h"
 
 typedef struct {
     ColumnList keys; // The first columns of the input.
-    ARRAY(Accumulator) accumulators;
-    Schema totals; // The group's number of rows, and then a column for each accumulator.
-    Exprs results; // Over `totals`.
+    TotalsConfig totals;
+    int64_t ttl_ms;
+    bool takes_partials; // Its input is that of partial_aggregate_class.
 } AggregateConfig;
 
 extern const OperatorClass aggregate_class;
+// Before an exchange: emits the keys and totals of each batch's groups, and remembers nothing. Only
+// for inserts, and totals that keep no values.
+extern const OperatorClass partial_aggregate_class;

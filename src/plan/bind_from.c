@@ -20,6 +20,7 @@ bool bind_view(const Binder *binder, const CatalogTable *view, const Relation **
     Binder inner = *binder;
     inner.current = view->query_namespace;
     inner.common_tables = NULL;
+    inner.correlation = NULL;
     return bind_named_query(&inner, view->query, view->name, &view->column_aliases, out, err);
 }
 
@@ -69,6 +70,8 @@ bool bind_from(const Binder *binder, const AstFrom *from, Input *out, Error *err
     if (from->as_of)
         return FAIL_AT(err, from->as_of->span,
                        "FOR SYSTEM_TIME AS OF belongs on the right side of a JOIN");
+    if (is_unnest(from))
+        return bind_unnest(binder, &(Input){one_empty_row(binder->arena)}, from, false, out, err);
     if (from->kind == AST_FROM_MATCH)
         return FAIL_AT(err, from->span, "MATCH_RECOGNIZE is not supported yet");
     if (from->kind == AST_FROM_FUNCTION)

@@ -1,220 +1,238 @@
-// JOIN ... FOR SYSTEM_TIME AS OF a processing time: the lookup join.
-#include "plan/binder.h"
-#include "plan/exprs.h"
+// JOIN: of two relations, or of one with what UNNEST or a LATERAL subquery makes of each row.
+#include "plan/expr_builder.h"
 #include "plan/hints.h"
-#include "plan/relations/lookup_join.h"
+#include "plan/relations/unnest.h"
+#include "plan/subquery.h"
+
+bool join_scopes(Arena *arena, const Scope *left, const Scope *right, Span span, Scope *out,
+                 Error *err) {
+    Scope both = {0};
+    for (size_t i = 0; i < left->count; i++)
+        ARRAY_PUSH(arena, &both, left->items[i]);
+    for (size_t i = 0; i < right->count; i++) {
+        Str table = right->items[i].table;
+        bool is_new = table.len > 0 && (i == 0 || !str_equal(table, right->items[i - 1].table));
+        for (size_t j = 0; is_new && j < left->count; j++) {
+            if (str_equal(left->items[j].table, table)) {
+                error_set(err, span, "\"%.*s\" names two tables in this FROM clause",
+                          STR_ARG(table));
+                return WITH_HINT(err, "Give one of them another alias.");
+            }
+        }
+        ARRAY_PUSH(arena, &both, right->items[i]);
+    }
+    *out = both;
+    return true;
+}
+
+// The scope as one of a relation in which its columns start at `offset`.
+static Scope move_scope(Arena *arena, const Scope *scope, size_t offset, const Relation *relation) {
+    Scope moved = {0};
+    for (size_t i = 0; i < scope->count; i++) {
+        ScopeColumn column = scope->items[i];
+        size_t place = column.value->column + offset;
+        column.value = expr_column(arena, place, relation->schema.items[place].type);
+        ARRAY_PUSH(arena, &moved, column);
+    }
+    return moved;
+}
+
+AstNames join_common_names(Arena *arena, const AstFrom *join, const Scope *left,
+                           const Scope *right) {
+    AstNames names = join->using_columns;
+    for (size_t i = 0; join->natural && i < left->count; i++) {
+        AstName name = {left->items[i].name, join->right->span};
+        if (!left->items[i].needs_qualifier && scope_knows(right, &(AstNames){&name, 1}))
+            ARRAY_PUSH(arena, &names, name);
+    }
+    return names;
+}
 
 typedef struct {
     const Binder *binder;
-    ExprBinder exprs; // Over the left columns and then the table's.
-    size_t left_count;
-    LookupJoinConfig *config;
-    Exprs residual;
-} Joiner;
+    const AstFrom *ast;
+    Scope sides[SIDE_COUNT]; // Over the columns of both.
+    AstNames common_names;
+} Joining;
 
-static bool check_join_kind(const AstFrom *join, Error *err) {
-    if (!join->right->as_of) {
-        error_set(err, join->right->span, "a regular join of two streams is not supported yet");
-        return WITH_HINT(err, "To look rows up in a table, write JOIN t FOR SYSTEM_TIME AS OF "
-                              "PROCTIME() ON ...");
-    }
-    if (join->join != JOIN_INNER && join->join != JOIN_LEFT)
-        return FAIL_AT(err, join->right->span,
-                       "a lookup join must be an inner or a LEFT JOIN, with ON");
+static bool find_common(const Joining *self, const ExprBinder *exprs, size_t index,
+                        const Expr *out[SIDE_COUNT], Error *err) {
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        TRY(scope_find(exprs, &self->sides[side], &(AstNames){&self->common_names.items[index], 1},
+                       &out[side], err));
     return true;
 }
 
-static bool find_lookup_table(const Binder *binder, const AstFrom *right, const CatalogTable **out,
-                              Error *err) {
-    bool is_named = right->kind == AST_FROM_TABLE && !find_common_table(binder, &right->table);
-    if (is_named)
-        TRY(catalog_find_table(binder->planner->catalog, binder->current, &right->table, out, err));
-    if (!is_named || (*out)->query)
-        return FAIL_AT(err, right->span,
-                       "a lookup join needs a table here, not a view or a subquery");
-    return true;
-}
-
-static bool check_as_of(const Binder *binder, const Input *left, const AstExpr *as_of,
-                        const CatalogTable *table, Error *err) {
-    ExprBinder exprs = binder_for_exprs(binder, &left->scope, "FOR SYSTEM_TIME AS OF");
-    const Expr *time;
-    TRY(expr_bind(&exprs, as_of, &time, err));
-    if (relation_is_proctime(left->relation, time))
-        return true;
-    error_set(err, as_of->span,
-              "this is not a processing time, and a temporal join on event time %s",
-              table->primary_key.count > 0 ? "is not supported yet" : "needs a primary key");
-    return WITH_HINT(
-        err, "For a lookup join, use a column declared AS PROCTIME(), or PROCTIME() itself.");
-}
-
-// Makes `column = value` a key of the lookup, if the one is a physical column of the table and the
-// other comes from the left. *exact says whether the lookup then settles the equality by itself.
-static bool try_key(Joiner *self, const Expr *column, const Expr *value, bool *exact, Error *err) {
-    LookupJoinConfig *config = self->config;
+// Conjuncts with a subquery are left out; see filter_by_subqueries.
+static bool bind_on(const Joining *self, Exprs *conjuncts, Error *err) {
     Arena *arena = self->binder->arena;
-    if (column->kind != EXPR_COLUMN || column->column < self->left_count ||
-        !expr_stays_within(value, 0, self->left_count))
-        return true;
-    const Expr *physical = config->outputs.items[column->column - self->left_count];
-    if (physical->kind != EXPR_COLUMN ||
-        column_list_find(&config->request.keys, physical->column, NULL))
-        return true;
-    Field key = config->request.schema.items[physical->column];
-    const Expr *probe;
-    TRY(cast_leniently(&self->exprs, value, key.type, &probe, err));
-    ARRAY_PUSH(arena, &config->request.keys, physical->column);
-    ARRAY_PUSH(arena, &config->probe_schema, key);
-    ARRAY_PUSH(arena, &config->probes, probe);
-    *exact = probe == value ||
-             (cast_is_implicit(value->type, key.type) && cast_is_injective(value->type, key.type));
+    Scope scope;
+    TRY(join_scopes(arena, &self->sides[LEFT_SIDE], &self->sides[RIGHT_SIDE],
+                    self->ast->right->span, &scope, err));
+    AstExprs parts = ast_conjuncts(arena, self->ast->condition);
+    ExprBinder exprs = binder_for_exprs(
+        self->binder, &scope, self->ast->join == JOIN_INNER ? "ON" : "the ON of an outer join");
+    for (size_t i = 0; i < parts.count; i++)
+        if (self->ast->join != JOIN_INNER || !contains_subquery(arena, parts.items[i]))
+            TRY(bind_conjuncts(&exprs, parts.items[i], "ON", conjuncts, err));
+    for (size_t i = 0; i < self->common_names.count; i++) {
+        const Expr *values[SIDE_COUNT];
+        TRY(find_common(self, &exprs, i, values, err));
+        ExprBuilder build = {&exprs, self->common_names.items[i].span, err};
+        ARRAY_PUSH(arena, conjuncts, builder_call(&build, "=", values, SIDE_COUNT));
+        TRY(!build.failed);
+    }
     return true;
 }
 
-static bool add_equality(Joiner *self, const Expr *a, const Expr *b, Span span, Error *err) {
-    Exprs sides = {0};
-    ARRAY_PUSH(self->binder->arena, &sides, a);
-    ARRAY_PUSH(self->binder->arena, &sides, b);
-    const Expr *equality;
-    TRY(expr_call(&self->exprs, STR("="), sides, span, &equality, err));
-    bool exact = false;
-    TRY(try_key(self, a, b, &exact, err));
-    TRY(try_key(self, b, a, &exact, err));
-    if (!exact)
-        ARRAY_PUSH(self->binder->arena, &self->residual, equality);
-    return true;
-}
-
-// On the syntax tree, since binding "=" would hide the table's column behind a cast.
-static bool add_condition(Joiner *self, const AstExpr *node, Error *err) {
-    if (node->kind == AST_CALL && str_is(node->text, "AND")) {
-        for (size_t i = 0; i < node->args.count; i++)
-            TRY(add_condition(self, node->args.items[i], err));
-        return true;
-    }
-    const Expr *first;
-    if (node->kind != AST_CALL || !str_is(node->text, "=")) {
-        TRY(bind_condition(&self->exprs, node, "ON", &first, err));
-        ARRAY_PUSH(self->binder->arena, &self->residual, first);
-        return true;
-    }
-    const Expr *second;
-    TRY(expr_bind(&self->exprs, node->args.items[0], &first, err));
-    TRY(expr_bind(&self->exprs, node->args.items[1], &second, err));
-    return add_equality(self, first, second, node->span, err);
-}
-
-// Each column of USING comes first, once, with its value from the left.
-static bool add_using(Joiner *self, const AstNames *names, const Scope *left, const Scope *right,
-                      Scope *joined, Error *err) {
+static bool filter_by_subqueries(const Joining *self, Input *joined, Error *err) {
     Arena *arena = self->binder->arena;
+    AstExprs parts = ast_conjuncts(arena, self->ast->condition);
+    Select select = {self->binder, .input = *joined};
+    for (size_t i = 0; i < parts.count; i++)
+        if (contains_subquery(arena, parts.items[i]))
+            TRY(select_filter(&select, parts.items[i], PLAIN_CLAUSE, "ON", err));
+    *joined = select.input;
+    return true;
+}
+
+// Each column of USING comes first, once, with its value from whichever side has the row.
+static bool merge_common(const Joining *self, Input *joined, Error *err) {
+    Arena *arena = self->binder->arena;
+    ExprBinder exprs = binder_for_exprs(self->binder, NULL, "USING");
     Scope merged = {0};
-    for (size_t i = 0; i < names->count; i++) {
-        AstNames name = {.items = &names->items[i], .count = 1};
-        ScopeColumn column = {.name = name.items->text};
-        const Expr *other;
-        TRY(scope_find(&self->exprs, left, &name, &column.value, err));
-        TRY(scope_find(&self->exprs, right, &name, &other, err));
-        TRY(add_equality(self, column.value, other, name.items->span, err));
-        ARRAY_PUSH(arena, &merged, column);
-        for (size_t j = 0; j < joined->count; j++)
-            joined->items[j].needs_qualifier |= str_equal(joined->items[j].name, column.name);
+    for (size_t i = 0; i < self->common_names.count; i++) {
+        AstName name = self->common_names.items[i];
+        const Expr *values[SIDE_COUNT];
+        TRY(find_common(self, &exprs, i, values, err));
+        ExprBuilder build = {&exprs, name.span, err};
+        const Expr *value = self->ast->join == JOIN_FULL
+                                ? builder_call(&build, "COALESCE", values, SIDE_COUNT)
+                                : values[self->ast->join == JOIN_RIGHT];
+        TRY(!build.failed);
+        size_t column =
+            relation_provide_columns(arena, &joined->relation, &(Exprs){&value, 1}).items[0];
+        ARRAY_PUSH(
+            arena, &merged,
+            (ScopeColumn){.name = name.text, .value = expr_column(arena, column, value->type)});
+        for (size_t j = 0; j < joined->scope.count; j++)
+            joined->scope.items[j].needs_qualifier |=
+                str_equal(joined->scope.items[j].name, name.text);
     }
-    for (size_t i = 0; i < joined->count; i++)
-        ARRAY_PUSH(arena, &merged, joined->items[i]);
-    *joined = merged;
+    return join_scopes(arena, &merged, &joined->scope, self->ast->span, &joined->scope, err);
+}
+
+static JoinType join_type(JoinKind kind) {
+    static const JoinType types[] = {[JOIN_INNER] = JOIN_TYPE_INNER,
+                                     [JOIN_LEFT] = JOIN_TYPE_LEFT,
+                                     [JOIN_RIGHT] = JOIN_TYPE_RIGHT,
+                                     [JOIN_FULL] = JOIN_TYPE_FULL,
+                                     [JOIN_CROSS] = JOIN_TYPE_INNER};
+    return types[kind];
+}
+
+// `ties` are conjuncts besides those of ON.
+static bool join_inputs(const Binder *binder, const AstFrom *ast, const Input *left,
+                        const Input *right, Exprs ties, Input *out, Error *err) {
+    Arena *arena = binder->arena;
+    size_t offset = left->relation->schema.count;
+    Relation unjoined = {.schema =
+                             schema_concat(arena, left->relation->schema, right->relation->schema)};
+    Joining self = {binder,
+                    ast,
+                    {left->scope, move_scope(arena, &right->scope, offset, &unjoined)},
+                    join_common_names(arena, ast, &left->scope, &right->scope)};
+    Join join = binder_join(binder, join_type(ast->join));
+    join.conjuncts = ties;
+    TRY(bind_on(&self, &join.conjuncts, err));
+    TRY(hints_state_ttl(binder, ast->left, &join.ttl_ms[LEFT_SIDE], err));
+    TRY(hints_state_ttl(binder, ast->right, &join.ttl_ms[RIGHT_SIDE], err));
+    out->relation =
+        relation_join(binder->planner, left->relation, right->relation, join, ast->right->span);
+    for (size_t side = 0; side < SIDE_COUNT; side++)
+        self.sides[side] = move_scope(arena, &self.sides[side], 0, out->relation);
+    TRY(join_scopes(arena, &self.sides[LEFT_SIDE], &self.sides[RIGHT_SIDE], ast->right->span,
+                    &out->scope, err));
+    return filter_by_subqueries(&self, out, err) && merge_common(&self, out, err);
+}
+
+static bool bind_lateral(const Binder *binder, const AstFrom *ast, const Input *left, Input *out,
+                         Error *err) {
+    Arena *arena = binder->arena;
+    ExprBinder exprs = binder_for_exprs(binder, &left->scope, "LATERAL");
+    Subquery subquery;
+    TRY(subquery_bind(binder, &exprs, &left->relation, ast->right->query, SUBQUERY_FOR_ROWS,
+                      &subquery, err));
+    if (subquery.key.count > 0 && (ast->join == JOIN_RIGHT || ast->join == JOIN_FULL))
+        return FAIL_AT(err, ast->right->span, "a LATERAL subquery needs an inner or a LEFT JOIN");
+    Input right = {subquery.relation};
+    Schema visible = {subquery.relation->schema.items, subquery.outputs.count};
+    TRY(scope_for_from(arena, ast->right, (Namespace){0}, visible, 0, &right.scope, err));
+    Exprs ties = {0};
+    for (size_t i = 0; i < subquery.conjuncts.count; i++)
+        ARRAY_PUSH(arena, &ties,
+                   subquery_place(arena, &subquery, left->relation->schema.count,
+                                  subquery.conjuncts.items[i]));
+    return join_inputs(binder, ast, left, &right, ties, out, err);
+}
+
+bool is_unnest(const AstFrom *from) {
+    return from && from->kind == AST_FROM_FUNCTION && str_is(from->function.text, "UNNEST");
+}
+
+bool bind_unnest(const Binder *binder, const Input *left, const AstFrom *from, bool keeps_empty,
+                 Input *out, Error *err) {
+    Arena *arena = binder->arena;
+    const AstArgument *argument = from->arguments.items;
+    if (from->arguments.count != 1 || argument->name.text.len > 0 ||
+        argument->partition_by.count > 0)
+        return FAIL_AT(err, from->function.span, "UNNEST takes one ARRAY or MAP");
+    ExprBinder exprs = binder_for_exprs(binder, &left->scope, "UNNEST");
+    const Expr *collection;
+    TRY(expr_bind(&exprs, argument->value, &collection, err));
+    if (type_physical(collection->type) != PHYSICAL_LIST)
+        return FAIL_AT(err, argument->value->span, "UNNEST needs an ARRAY or a MAP, but this is %s",
+                       type_name(arena, collection->type));
+    const Relation *rows = left->relation;
+    size_t column = relation_provide_columns(arena, &rows, &(Exprs){&collection, 1}).items[0];
+    out->relation =
+        relation_unnest(arena, rows, (UnnestConfig){column, keeps_empty, from->with_ordinality});
+    const Schema *schema = &out->relation->schema;
+    Schema added = schema_concat(
+        arena, (Schema){schema->items + rows->schema.count, schema->count - rows->schema.count},
+        (Schema){0});
+    if (from->alias.text.len > 0 && str_is(added.items[0].name, "EXPR$0"))
+        added.items[0].name = from->alias.text;
+    Scope right;
+    TRY(scope_for_from(arena, from, (Namespace){0}, added, rows->schema.count, &right, err));
+    return join_scopes(arena, &left->scope, &right, from->span, &out->scope, err);
+}
+
+static bool bind_unnest_join(const Binder *binder, const AstFrom *join, const Input *left,
+                             Input *out, Error *err) {
+    const AstExpr *on = join->condition;
+    bool is_left =
+        join->join == JOIN_LEFT && on && on->kind == AST_BOOLEAN && str_is(on->text, "TRUE");
+    if (!is_left && join->join != JOIN_CROSS && !(join->join == JOIN_INNER && on))
+        return FAIL_AT(err, join->right->span,
+                       "UNNEST needs a CROSS JOIN, a JOIN with ON, or a LEFT JOIN with ON TRUE");
+    Select select = {binder};
+    TRY(bind_unnest(binder, left, join->right, is_left, &select.input, err));
+    TRY(is_left || select_filter(&select, on, PLAIN_CLAUSE, "ON", err));
+    *out = select.input;
     return true;
-}
-
-static bool join_scopes(Arena *arena, const Scope *left, const Scope *right, Span span, Scope *out,
-                        Error *err) {
-    *out = (Scope){0};
-    for (size_t i = 0; i < left->count; i++) {
-        if (right->count > 0 && str_equal(left->items[i].table, right->items[0].table)) {
-            error_set(err, span, "\"%.*s\" names two tables in this FROM clause",
-                      STR_ARG(right->items[0].table));
-            return WITH_HINT(err, "Give one of them another alias.");
-        }
-        ARRAY_PUSH(arena, out, left->items[i]);
-    }
-    for (size_t i = 0; i < right->count; i++)
-        ARRAY_PUSH(arena, out, right->items[i]);
-    return true;
-}
-
-static bool bind_on(const Binder *binder, const AstFrom *join, const Input *left,
-                    const Scope *right, Relation *relation, Scope *scope, Error *err) {
-    TRY(join_scopes(binder->arena, &left->scope, right, join->right->span, scope, err));
-    LookupJoinConfig *config = &((LookupJoin *)relation->details)->config;
-    Joiner self = {.binder = binder,
-                   .exprs = binder_for_exprs(binder, scope, "ON"),
-                   .left_count = left->relation->schema.count,
-                   .config = config};
-    if (join->condition)
-        TRY(add_condition(&self, join->condition, err));
-    TRY(add_using(&self, &join->using_columns, &left->scope, right, scope, err));
-    config->residual = conjuncts_join(binder->arena, self.residual);
-    if (config->request.keys.count > 0)
-        return true;
-    error_set(err, join->condition ? join->condition->span : join->right->span,
-              "a lookup join needs an equality between a column of %s and a value from the left",
-              relation->name.data);
-    return WITH_HINT(err,
-                     "The table's column must stand alone, with no CAST or function around it.");
-}
-
-static Relation start_relation(Arena *arena, const AstFrom *join, const Input *left,
-                               const PlannedTable *planned) {
-    const Schema *physical = &planned->use.schema;
-    LookupJoin *lookup = ARENA_NEW(arena, LookupJoin);
-    Relation relation = {.class = &lookup_join_relation,
-                         .name = planned->name,
-                         .span = join->right->span,
-                         .inputs = relation_list(arena, left->relation),
-                         .details = lookup};
-    lookup->primary_key = planned->use.primary_key;
-    lookup->config = (LookupJoinConfig){
-        .table = planned->lookup,
-        .request = {.config = planned->lookup.config,
-                    .columns = column_list_range(arena, physical->count),
-                    .schema = *physical},
-        .is_left = join->join == JOIN_LEFT,
-    };
-    for (size_t i = 0; i < left->relation->schema.count; i++)
-        ARRAY_PUSH(arena, &relation.schema, left->relation->schema.items[i]);
-    return relation;
 }
 
 bool bind_join(const Binder *binder, const AstFrom *join, Input *out, Error *err) {
-    Arena *arena = binder->arena;
-    const AstFrom *right = join->right;
     Input left;
-    const CatalogTable *table = NULL;
-    PlannedTable planned;
+    Input right;
     TRY(bind_from(binder, join->left, &left, err));
-    TRY(check_join_kind(join, err));
-    TRY(find_lookup_table(binder, right, &table, err));
-    TRY(check_as_of(binder, &left, right->as_of, table, err));
-    TRY(plan_table(binder, table, &right->hints, ROLE_LOOKUP, right->span, &planned, err));
-
-    Relation relation = start_relation(arena, join, &left, &planned);
-    LookupJoinConfig *config = &((LookupJoin *)relation.details)->config;
-    Schema columns = {0};
-    TRY(bind_declared_columns(binder, &planned, &(Schema){0}, &config->outputs, &columns, err));
-    for (size_t i = 0; i < columns.count; i++) {
-        columns.items[i].type.not_null &= !config->is_left;
-        ARRAY_PUSH(arena, &relation.schema, columns.items[i]);
-    }
-    Scope scope;
-    TRY(scope_for_from(arena, right, table->home, columns, left.relation->schema.count, &scope,
-                       err));
-    TRY(bind_on(binder, join, &left, &scope, &relation, &out->scope, err));
-    TRY(hints_miss_retry(arena, binder->hints, right, &config->miss_retry, err));
-    if (config->miss_retry.attempts > 0 && config->table.cache.kind == LOOKUP_CACHE_ALL)
-        return FAIL_AT(err, right->span,
-                       "the LOOKUP hint cannot retry a miss in %s, which is cached whole",
-                       relation.name.data);
-    out->relation = relation_new(arena, relation);
-    return true;
+    if (join->right->as_of)
+        return bind_lookup_join(binder, join, &left, out, err);
+    if (is_unnest(join->right))
+        return bind_unnest_join(binder, join, &left, out, err);
+    if (join->right->kind == AST_FROM_QUERY && join->right->lateral)
+        return bind_lateral(binder, join, &left, out, err);
+    TRY(bind_from(binder, join->right, &right, err));
+    return join_inputs(binder, join, &left, &right, (Exprs){0}, out, err);
 }

@@ -1,16 +1,21 @@
-// Queries other than SELECT: VALUES, UNION ALL and WITH.
+// Any query, and VALUES and WITH in particular.
 #include "plan/binder.h"
-#include "plan/relations/union.h"
 #include "plan/relations/values.h"
+#include "plan/subquery.h"
 
 // Views can nest and multiply without the statement that uses them being long.
 enum { MAX_QUERY_DEPTH = 200, MAX_QUERIES = 10000 };
 
+static bool resolve_outer(const void *binder, const AstExpr *name, const Expr **out, Error *err) {
+    return correlation_resolve(binder, name, out, err);
+}
+
 ExprBinder binder_for_exprs(const Binder *binder, const Scope *scope, const char *clause) {
     static const Scope no_columns;
+    OuterScope outer = {binder->correlation ? resolve_outer : NULL, binder};
     ExprBinder exprs = scope_binder(binder->arena, binder->planner->config->time_zone,
                                     catalog_current(binder->planner->catalog).database,
-                                    scope ? scope : &no_columns, clause);
+                                    scope ? scope : &no_columns, outer, clause);
     exprs.query_time_ms = binder->query_time_ms;
     return exprs;
 }
@@ -24,6 +29,23 @@ bool bind_condition(ExprBinder *binder, const AstExpr *node, const char *clause,
         return FAIL_AT(err, node->span, "%s needs a BOOLEAN condition, but this is %s", clause,
                        type_name(binder->arena, (*out)->type));
     return true;
+}
+
+bool bind_conjuncts(ExprBinder *binder, const AstExpr *node, const char *clause, Exprs *conjuncts,
+                    Error *err) {
+    const Expr *condition;
+    TRY(bind_condition(binder, node, clause, &condition, err));
+    conjuncts_add(binder->arena, condition, conjuncts);
+    return true;
+}
+
+int64_t binder_state_ttl_ms(const Binder *binder) {
+    const JobConfig *config = binder->planner->config;
+    return config->mode == RUNTIME_STREAMING ? config->state_ttl_ms : 0;
+}
+
+Join binder_join(const Binder *binder, JoinType type) {
+    return (Join){type, .ttl_ms = {binder_state_ttl_ms(binder), binder_state_ttl_ms(binder)}};
 }
 
 bool rename_columns(Arena *arena, const AstNames *names, AstName owner, Schema *schema,
@@ -56,8 +78,7 @@ bool cast_leniently(const ExprBinder *binder, const Expr *value, Type type, cons
     return expr_cast(binder, value, type, out, err);
 }
 
-// Widens the schema so that it takes one more row of VALUES or branch of UNION.
-static bool widen(Arena *arena, Schema *schema, const Exprs *row, const char *construct, Span span,
+bool widen_schema(Arena *arena, Schema *schema, const Exprs *row, const char *construct, Span span,
                   Error *err) {
     if (row->count != schema->count)
         return FAIL_AT(err, span, "this part of %s has %zu columns, but the first has %zu",
@@ -75,9 +96,8 @@ static bool widen(Arena *arena, Schema *schema, const Exprs *row, const char *co
     return true;
 }
 
-static bool cast_row(const ExprBinder *binder, Exprs *row, const Schema *schema, Error *err) {
-    ASSERT(row->count == schema->count);
-    for (size_t i = 0; i < row->count; i++)
+bool cast_row(const ExprBinder *binder, Exprs *row, const Schema *schema, Error *err) {
+    for (size_t i = 0; i < row->count && i < schema->count; i++)
         TRY(cast_leniently(binder, row->items[i], schema->items[i].type, &row->items[i], err));
     return true;
 }
@@ -100,35 +120,12 @@ static bool bind_values(const Binder *binder, const AstQuery *query, const Relat
                            (Field){str_format(arena, "EXPR$%zu", column), cell->type});
         }
         Span span = cells->count > 0 ? cells->items[0]->span : query->span;
-        TRY(widen(arena, &values.schema, &row, "VALUES", span, err));
+        TRY(widen_schema(arena, &values.schema, &row, "VALUES", span, err));
         ARRAY_PUSH(arena, &rows, row);
     }
     for (size_t i = 0; i < rows.count; i++)
         TRY(cast_row(&exprs, &rows.items[i], &values.schema, err));
     *out = relation_new(arena, values);
-    return true;
-}
-
-static bool bind_union(const Binder *binder, const AstQuery *query, const Relation **out,
-                       Error *err) {
-    Arena *arena = binder->arena;
-    Relation all = {.class = &union_relation};
-    for (size_t i = 0; i < query->branches.count; i++) {
-        const Relation *branch;
-        TRY(bind_query(binder, query->branches.items[i], &branch, err));
-        for (size_t column = 0; i == 0 && column < branch->schema.count; column++)
-            ARRAY_PUSH(arena, &all.schema, branch->schema.items[column]);
-        Exprs row = schema_columns(arena, &branch->schema);
-        TRY(widen(arena, &all.schema, &row, "UNION ALL", query->branches.items[i]->span, err));
-        ARRAY_PUSH(arena, &all.inputs, branch);
-    }
-    ExprBinder exprs = binder_for_exprs(binder, NULL, "UNION ALL");
-    for (size_t i = 0; i < all.inputs.count; i++) {
-        Calc casts = {.projections = schema_columns(arena, &all.inputs.items[i]->schema)};
-        TRY(cast_row(&exprs, &casts.projections, &all.schema, err));
-        all.inputs.items[i] = relation_calc(arena, all.inputs.items[i], casts, &all.schema);
-    }
-    *out = relation_new(arena, all);
     return true;
 }
 
@@ -153,18 +150,15 @@ bool bind_query(const Binder *binder, const AstQuery *query, const Relation **ou
                        MAX_QUERIES);
     switch (query->kind) {
     case AST_SELECT:
-        return bind_select(&inner, query, out, err);
+        return bind_select(&inner, query, NULL, out, err);
     case AST_VALUES:
         return bind_values(&inner, query, out, err);
     case AST_UNION:
-        if (query->all)
-            return bind_union(&inner, query, out, err);
-        return FAIL_AT(err, query->span, "UNION without ALL is not supported yet");
     case AST_INTERSECT:
     case AST_EXCEPT:
-        return FAIL_AT(err, query->span, "INTERSECT and EXCEPT are not supported yet");
+        return bind_set_operation(&inner, query, out, err);
     case AST_SORTED:
-        return FAIL_AT(err, query->span, "ORDER BY and LIMIT are not supported yet");
+        return bind_sorted(&inner, query, out, err);
     case AST_WITH:
         return bind_with(&inner, query, out, err);
     }

@@ -1,113 +1,20 @@
-// SELECT: WHERE, GROUP BY, HAVING, the select list and DISTINCT, in that order.
-#include "plan/aggregate_call.h"
-#include "plan/binder.h"
+// SELECT: FROM, WHERE, GROUP BY, HAVING, window functions, the select list, QUALIFY, DISTINCT,
+// ORDER BY and LIMIT, in that order.
+#include "base/values/number.h"
 #include "plan/explain.h"
 #include "plan/hints.h"
 #include "plan/relations/aggregate.h"
+#include "plan/relations/rank.h"
 #include "plan/relations/values.h"
-
-// Expressions after GROUP BY see the aggregation's output: its keys, and then its results.
-static bool find_key(const Aggregation *aggregation, const Expr *expr, const Expr **out) {
-    for (size_t i = 0; i < aggregation->config.keys.count; i++) {
-        if (expr_equal(aggregation->inputs.items[i], expr)) {
-            *out = expr_column(aggregation->arguments.arena, i, expr->type);
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool fail_not_grouped(Str name, Span span, Error *err) {
-    error_set(err, span, "column \"%.*s\" is neither in GROUP BY nor in an aggregate function",
-              STR_ARG(name));
-    return WITH_HINT(err, "Add it to GROUP BY, or aggregate it, as in MAX(%.*s).", STR_ARG(name));
-}
-
-// A name that is no key may still be a field of one.
-static bool resolve_grouped_name(ExprBinder *binder, const AstExpr *node, const Expr **out,
-                                 Error *err) {
-    Aggregation *aggregation = binder->context;
-    const Expr *expr;
-    TRY(expr_bind(&aggregation->arguments, node, &expr, err));
-    if (find_key(aggregation, expr, out))
-        return true;
-    AstName last = node->names.items[node->names.count - 1];
-    if (expr->kind == EXPR_COLUMN)
-        return fail_not_grouped(last.text, node->span, err);
-    AstExpr row = *node;
-    row.names.count--;
-    return resolve_grouped_name(binder, &row, out, err) && expr_field(binder, *out, last, out, err);
-}
-
-static bool resolve_grouped(ExprBinder *binder, const AstExpr *node, const Expr **out, Error *err) {
-    Aggregation *aggregation = binder->context;
-    if (is_aggregate_call(node)) {
-        size_t result;
-        TRY(aggregation_add_call(aggregation, node, &result, err));
-        *out = expr_column(binder->arena, aggregation->config.keys.count + result,
-                           aggregation->config.results.items[result]->type);
-        return true;
-    }
-    if (node->kind == AST_COLUMN)
-        return resolve_grouped_name(binder, node, out, err);
-    if (node->kind == AST_SUBQUERY || (node->args.count > 0 && !contains_aggregate_call(node))) {
-        const Expr *expr;
-        TRY(expr_bind(&aggregation->arguments, node, &expr, err));
-        if (expr->kind == EXPR_CONSTANT)
-            *out = expr;
-        else
-            find_key(aggregation, expr, out);
-    }
-    return true;
-}
-
-static void add_key(Arena *arena, Aggregation *aggregation, const Expr *key) {
-    ARRAY_PUSH(arena, &aggregation->config.keys, aggregation->inputs.count);
-    ARRAY_PUSH(arena, &aggregation->inputs, key);
-}
-
-static Aggregation start_aggregation(const Binder *binder, const Scope *scope) {
-    Aggregation aggregation = {.arguments =
-                                   binder_for_exprs(binder, scope, "another aggregate function")};
-    ARRAY_PUSH(binder->arena, &aggregation.config.totals,
-               (Field){STR("COUNT(*)"), type_not_null(type_of(TYPE_BIGINT))});
-    return aggregation;
-}
-
-static const Relation *aggregate(Arena *arena, const Relation *input, Aggregation *aggregation) {
-    AggregateConfig *config = &aggregation->config;
-    Schema fed = {0};
-    for (size_t i = 0; i < aggregation->inputs.count; i++)
-        ARRAY_PUSH(arena, &fed,
-                   (Field){explain_expr(arena, aggregation->inputs.items[i], &input->schema)});
-    input = relation_calc(arena, input, (Calc){.projections = aggregation->inputs}, &fed);
-    for (size_t i = 0; i < config->accumulators.count; i++) {
-        const Accumulator *accumulator = &config->accumulators.items[i];
-        ASSERT(accumulator->argument < fed.count);
-        Str *name = &config->totals.items[i + 1].name;
-        *name = str_format(arena, "%.*s(%s%.*s)", STR_ARG(*name),
-                           accumulator->distinct ? "DISTINCT " : "",
-                           STR_ARG(fed.items[accumulator->argument].name));
-    }
-
-    Relation result = {
-        .class = &aggregate_relation, .inputs = relation_list(arena, input), .details = config};
-    result.schema = schema_select(arena, &input->schema, &config->keys);
-    result.name = str_format(arena, "GROUP BY (%s)", explain_columns(arena, &result.schema).data);
-    for (size_t i = 0; i < config->results.count; i++)
-        ARRAY_PUSH(arena, &result.schema,
-                   (Field){aggregation->result_names.items[i], config->results.items[i]->type});
-    return relation_new(arena, result);
-}
+#include "plan/select.h"
+#include "plan/subquery.h"
 
 // A repeated name gets a number, as in Flink: id, id0, id1.
-static void add_output(Arena *arena, Str name, const Expr *value, Calc *calc, Schema *names) {
-    Str unique = name;
-    size_t earlier;
-    for (size_t number = 0; schema_find(names, unique, &earlier); number++)
-        unique = str_format(arena, "%.*s%zu", STR_ARG(name), number);
-    ARRAY_PUSH(arena, names, (Field){unique, value->type});
-    ARRAY_PUSH(arena, &calc->projections, value);
+static void add_output(Arena *arena, Scope *outputs, Str name, const Expr *value) {
+    AstName unique = {name};
+    for (size_t number = 0; scope_knows(outputs, &(AstNames){&unique, 1}); number++)
+        unique.text = str_format(arena, "%.*s%zu", STR_ARG(name), number);
+    ARRAY_PUSH(arena, outputs, (ScopeColumn){.name = unique.text, .value = value});
 }
 
 static Str item_name(Arena *arena, const AstSelectItem *item, size_t position) {
@@ -119,114 +26,182 @@ static Str item_name(Arena *arena, const AstSelectItem *item, size_t position) {
     return str_format(arena, "EXPR$%zu", position);
 }
 
-// `aggregation` is NULL if the query has none.
-static bool bind_items(ExprBinder *exprs, const AstQuery *select, const Scope *scope,
-                       const Aggregation *aggregation, Calc *calc, Schema *names, Error *err) {
-    Arena *arena = exprs->arena;
-    for (size_t i = 0; i < select->items.count; i++) {
-        const AstSelectItem *item = &select->items.items[i];
+bool select_bind_outputs(Select *select, Error *err) {
+    Arena *arena = select->binder->arena;
+    ExprBinder exprs = select_exprs(select, PLAIN_CLAUSE, "SELECT");
+    Scope *outputs = &select->outputs;
+    for (size_t i = 0; i < select->query->items.count; i++) {
+        const AstSelectItem *item = &select->query->items.items[i];
         const Expr *value;
         if (item->expr->kind != AST_STAR) {
-            TRY(expr_bind(exprs, item->expr, &value, err));
-            add_output(arena, item_name(arena, item, names->count), value, calc, names);
+            TRY(expr_bind(&exprs, item->expr, &value, err));
+            add_output(arena, outputs, item_name(arena, item, outputs->count), value);
             continue;
         }
         Scope columns;
-        TRY(scope_expand(exprs, scope, item->expr, &columns, err));
+        TRY(scope_expand(&exprs, &select->input.scope, item->expr, &columns, err));
         for (size_t j = 0; j < columns.count; j++) {
             value = columns.items[j].value;
-            if (aggregation && !find_key(aggregation, value, &value))
+            if (select->ungrouped && !select_find_key(select, value, &value))
                 return fail_not_grouped(columns.items[j].name, item->expr->span, err);
-            add_output(arena, columns.items[j].name, value, calc, names);
+            add_output(arena, outputs, columns.items[j].name, value);
         }
     }
     return true;
 }
 
-static bool bind_grouped(const Binder *binder, const AstQuery *select, const Input *input,
-                         const Relation **out, Error *err) {
-    Aggregation aggregation = start_aggregation(binder, &input->scope);
-    ExprBinder keys = binder_for_exprs(binder, &input->scope, "GROUP BY");
-    for (size_t i = 0; i < select->group_by.count; i++) {
-        const Expr *key;
-        const Expr *same;
-        if (str_is(select->group_by.items[i]->text, "ROW") &&
-            select->group_by.items[i]->args.count == 0)
-            continue;
-        TRY(expr_bind(&keys, select->group_by.items[i], &key, err));
-        if (!find_key(&aggregation, key, &same))
-            add_key(binder->arena, &aggregation, key);
+// The expressions that are computed after GROUP BY, other than HAVING.
+static AstExprs late_expressions(Arena *arena, const AstQuery *query, const AstQuery *sorted) {
+    AstExprs roots = {0};
+    for (size_t i = 0; i < query->items.count; i++)
+        ARRAY_PUSH(arena, &roots, query->items.items[i].expr);
+    if (query->qualify)
+        ARRAY_PUSH(arena, &roots, query->qualify);
+    for (size_t i = 0; sorted && i < sorted->order_by.count; i++)
+        ARRAY_PUSH(arena, &roots, sorted->order_by.items[i].expr);
+    return roots;
+}
+
+static AstExprs aggregate_calls(Arena *arena, const AstQuery *query, const AstQuery *sorted) {
+    AstExprs roots = late_expressions(arena, query, sorted);
+    for (size_t i = 0; i < query->windows.count; i++)
+        ast_window_add_parts(arena, query->windows.items[i], &roots);
+    if (query->having)
+        ARRAY_PUSH(arena, &roots, query->having);
+    AstExprs calls = {0};
+    for (size_t i = 0; i < roots.count; i++)
+        list_group_calls(arena, roots.items[i], &calls);
+    return calls;
+}
+
+bool select_is_grouped(Arena *arena, const AstQuery *query, const AstQuery *sorted) {
+    return query->group_by.count > 0 || query->having ||
+           aggregate_calls(arena, query, sorted).count > 0;
+}
+
+static bool bind_order_key(Select *select, const AstExpr *node, const Expr **out, Error *err) {
+    int64_t position;
+    if (node->kind != AST_NUMBER || !integer_parse(node->text, &position)) {
+        ExprBinder exprs = select_exprs(select, ORDER_BY_CLAUSE, "ORDER BY");
+        return expr_bind(&exprs, node, out, err);
     }
-    ExprBinder exprs = keys;
-    exprs.resolve = resolve_grouped;
-    exprs.context = &aggregation;
-    Calc calc = {0};
-    Schema names = {0};
-    TRY(bind_items(&exprs, select, &input->scope, &aggregation, &calc, &names, err));
-    if (select->having)
-        TRY(bind_condition(&exprs, select->having, "HAVING", &calc.condition, err));
-    *out = relation_calc(binder->arena, aggregate(binder->arena, input->relation, &aggregation),
-                         calc, &names);
+    if (position < 1 || (uint64_t)position > select->outputs.count)
+        return FAIL_AT(err, node->span, "ORDER BY %.*s names no column: the query has %zu",
+                       STR_ARG(node->text), select->outputs.count);
+    *out = select->outputs.items[position - 1].value;
     return true;
 }
 
-static bool bind_ungrouped(const Binder *binder, const AstQuery *select, const Input *input,
-                           const Relation **out, Error *err) {
-    ExprBinder exprs = binder_for_exprs(binder, &input->scope, "SELECT");
-    Calc calc = {0};
-    Schema names = {0};
-    TRY(bind_items(&exprs, select, &input->scope, NULL, &calc, &names, err));
-    *out = relation_calc(binder->arena, input->relation, calc, &names);
+// Keys that are not among the outputs are added to `values`.
+static bool bind_order(Select *select, const AstQuery *sorted, Exprs *values, SortKeys *order,
+                       Error *err) {
+    Arena *arena = select->binder->arena;
+    for (const AstSortKey *key = sorted->order_by.items;
+         key < sorted->order_by.items + sorted->order_by.count; key++) {
+        const Expr *value;
+        TRY(bind_order_key(select, key->expr, &value, err));
+        size_t column = exprs_find_or_add(arena, values, 0, value);
+        if (select->query->distinct && column >= select->outputs.count)
+            return FAIL_AT(err, key->expr->span,
+                           "with DISTINCT, what ORDER BY sorts by must be in the select list");
+        ARRAY_PUSH(arena, order, (SortKey){column, key->descending, key->nulls_last});
+    }
     return true;
 }
 
-static bool is_grouped(const AstQuery *select) {
-    for (size_t i = 0; i < select->items.count; i++)
-        if (contains_aggregate_call(select->items.items[i].expr))
-            return true;
-    return select->group_by.count > 0 || select->having;
+// The order of a query that another reads means nothing, unless it decides what LIMIT keeps.
+static bool has_effect(const Binder *binder, const AstQuery *sorted) {
+    return sorted &&
+           (binder->is_outermost || sorted->limit.offset > 0 || sorted->limit.count != NO_LIMIT);
 }
 
-static const Relation *distinct(const Binder *binder, const Relation *input) {
-    Aggregation aggregation = start_aggregation(binder, NULL);
-    Exprs columns = schema_columns(binder->arena, &input->schema);
-    for (size_t i = 0; i < columns.count; i++)
-        add_key(binder->arena, &aggregation, columns.items[i]);
-    return relation_calc(binder->arena, aggregate(binder->arena, input, &aggregation),
-                         (Calc){.projections = columns}, &input->schema);
+// Projects the outputs, followed by the values that a correlated subquery depends on.
+static bool finish_select(Select *select, const AstQuery *sorted, const Relation **out,
+                          Error *err) {
+    const Binder *binder = select->binder;
+    Arena *arena = binder->arena;
+    Calc calc = {0};
+    Schema names = {0};
+    for (size_t i = 0; i < select->outputs.count; i++) {
+        ARRAY_PUSH(arena, &calc.projections, select->outputs.items[i].value);
+        ARRAY_PUSH(arena, &names, (Field){select->outputs.items[i].name});
+    }
+    RankConfig rank = {.ttl_ms = binder_state_ttl_ms(binder)};
+    for (size_t i = 0; i < select->outer_columns.count; i++) {
+        size_t column = select->outer_columns.items[i];
+        ARRAY_PUSH(arena, &rank.partition, calc.projections.count);
+        ARRAY_PUSH(arena, &calc.projections,
+                   expr_column(arena, column, select->input.relation->schema.items[column].type));
+    }
+    ColumnList wanted = column_list_range(arena, calc.projections.count);
+    TRY(!sorted || bind_order(select, sorted, &calc.projections, &rank.order, err));
+    for (size_t i = names.count; i < calc.projections.count; i++)
+        ARRAY_PUSH(arena, &names,
+                   (Field){explain_expr(arena, calc.projections.items[i],
+                                        &select->input.relation->schema)});
+    *out = relation_calc(arena, select->input.relation, calc, &names);
+    if (select->query->distinct)
+        *out = relation_distinct(arena, *out, binder_state_ttl_ms(binder));
+    if (has_effect(binder, sorted)) {
+        rank.first = sorted->limit.offset + 1;
+        rank.last =
+            sorted->limit.count == NO_LIMIT ? NO_LIMIT : sorted->limit.offset + sorted->limit.count;
+        Span span =
+            sorted->order_by.count > 0 ? sorted->order_by.items[0].expr->span : sorted->span;
+        *out = relation_rank(arena, *out, (Rank){rank, .is_order_by = true}, span);
+    }
+    if (wanted.count < calc.projections.count)
+        *out = relation_project(arena, *out, &wanted);
+    return true;
 }
 
-static const Relation *one_empty_row(Arena *arena) {
+const Relation *one_empty_row(Arena *arena) {
     ValuesConfig rows = {0};
     ARRAY_PUSH(arena, &rows, (Exprs){0});
     return relation_new(arena, (Relation){.class = &values_relation, .details = &rows});
 }
 
-static bool bind_where(const Binder *binder, const AstExpr *where, Input *input, Error *err) {
-    ExprBinder exprs = binder_for_exprs(binder, &input->scope, "WHERE");
-    const Expr *condition;
-    TRY(bind_condition(&exprs, where, "WHERE", &condition, err));
-    Exprs conjuncts = {0};
-    conjuncts_add(binder->arena, condition, &conjuncts);
-    input->relation = relation_filter(binder->planner, input->relation, conjuncts);
-    return true;
+bool select_start(const Binder *binder, const AstQuery *query, Select *out, Error *err) {
+    Binder *own = arena_copy(binder->arena, binder, sizeof *binder);
+    own->hints = &query->hints;
+    own->sees_outer_query = binder->correlation && binder->correlation->select == query;
+    *out = (Select){.binder = own, .query = query};
+    TRY(hints_check_query(binder->arena, query, err));
+    if (own->sees_outer_query)
+        return correlation_bind_from(out, err);
+    Binder inner = *own;
+    inner.is_outermost = false;
+    out->input.relation = one_empty_row(binder->arena);
+    return !query->from || bind_from(&inner, query->from, &out->input, err);
 }
 
-bool bind_select(const Binder *binder, const AstQuery *select, const Relation **out, Error *err) {
+bool bind_select(const Binder *binder, const AstQuery *query, const AstQuery *sorted,
+                 const Relation **out, Error *err) {
+    Arena *arena = binder->arena;
+    Select select;
+    TRY(select_start(binder, query, &select, err));
+    TRY(select_filter(&select, query->where, PLAIN_CLAUSE, "WHERE", err));
+    if (select_is_grouped(arena, query, sorted)) {
+        AstExprs calls = aggregate_calls(arena, query, sorted);
+        TRY(select_group(&select, &calls, err));
+        TRY(select_filter(&select, query->having, PLAIN_CLAUSE, "HAVING", err));
+    }
+    AstExprs roots = late_expressions(arena, query, sorted);
+    TRY(select_add_window_calls(&select, &roots, err));
+    TRY(select_bind_outputs(&select, err));
+    TRY(select_filter(&select, query->qualify, QUALIFY_CLAUSE, "QUALIFY", err));
+    return finish_select(&select, sorted, out, err);
+}
+
+bool bind_sorted(const Binder *binder, const AstQuery *sorted, const Relation **out, Error *err) {
+    if (sorted->body->kind == AST_SELECT)
+        return bind_select(binder, sorted->body, sorted, out, err);
     Binder inner = *binder;
-    inner.hints = &select->hints;
-    TRY(hints_check_query(binder->arena, select, err));
-    if (select->qualify)
-        return FAIL_AT(err, select->qualify->span, "QUALIFY is not supported yet");
-    Input input = {0};
-    if (select->from)
-        TRY(bind_from(&inner, select->from, &input, err));
-    else
-        input.relation = one_empty_row(binder->arena);
-    if (select->where)
-        TRY(bind_where(binder, select->where, &input, err));
-    TRY((is_grouped(select) ? bind_grouped : bind_ungrouped)(binder, select, &input, out, err));
-    if (select->distinct)
-        *out = distinct(binder, *out);
-    return true;
+    inner.is_outermost = false;
+    Select select = {.binder = binder, .query = &(AstQuery){.kind = AST_SELECT}};
+    TRY(bind_query(&inner, sorted->body, &select.input.relation, err));
+    select.input.scope =
+        scope_of(binder->arena, &select.input.relation->schema, 0, (Namespace){0}, (Str){0});
+    select.outputs = select.input.scope;
+    return finish_select(&select, sorted, out, err);
 }

@@ -4,9 +4,11 @@
 
 #include "plan/exprs.h"
 #include "plan/relations/calc.h"
+#include "plan/relations/join.h"
 #include "plan/scope.h"
 
 typedef struct CommonTable CommonTable;
+typedef struct Correlation Correlation;
 
 // A table of a WITH clause. It is bound anew for each use, as a view is.
 struct CommonTable {
@@ -20,8 +22,11 @@ typedef struct {
     Arena *arena;
     Namespace current;
     const CommonTable *common_tables;
-    const AstHints *hints; // Of the SELECT at hand.
-    bool describing;       // Only the columns are wanted, so no connector is asked.
+    const AstHints *hints;    // Of the SELECT at hand.
+    bool describing;          // Only the columns are wanted, so no connector is asked.
+    bool is_outermost;        // No query reads the one at hand.
+    Correlation *correlation; // Within a subquery; see subquery.h.
+    bool sees_outer_query;
     bool wants_watermarks;
     size_t depth;
     size_t *queries_bound; // In the whole statement.
@@ -37,6 +42,11 @@ typedef struct {
 ExprBinder binder_for_exprs(const Binder *binder, const Scope *scope, const char *clause);
 MUST_USE bool bind_condition(ExprBinder *binder, const AstExpr *node, const char *clause,
                              const Expr **out, Error *err);
+// Adds the parts of the condition to `conjuncts`.
+MUST_USE bool bind_conjuncts(ExprBinder *binder, const AstExpr *node, const char *clause,
+                             Exprs *conjuncts, Error *err);
+int64_t binder_state_ttl_ms(const Binder *binder);
+Join binder_join(const Binder *binder, JoinType type); // With no conjuncts yet.
 
 // bind_query.c
 MUST_USE bool bind_query(const Binder *binder, const AstQuery *query, const Relation **out,
@@ -47,10 +57,26 @@ MUST_USE bool rename_columns(Arena *arena, const AstNames *names, AstName owner,
 // For a branch of UNION, or a probe: text is not cut or padded.
 MUST_USE bool cast_leniently(const ExprBinder *binder, const Expr *value, Type type,
                              const Expr **out, Error *err);
+// Widens the schema so that it takes one more row of VALUES or branch of UNION.
+MUST_USE bool widen_schema(Arena *arena, Schema *schema, const Exprs *row, const char *construct,
+                           Span span, Error *err);
+MUST_USE bool cast_row(const ExprBinder *binder, Exprs *row, const Schema *schema, Error *err);
+
+// bind_set.c
+MUST_USE bool bind_set_operation(const Binder *binder, const AstQuery *query, const Relation **out,
+                                 Error *err);
 
 // bind_select.c
-MUST_USE bool bind_select(const Binder *binder, const AstQuery *select, const Relation **out,
+// `sorted` is the ORDER BY or LIMIT around it, or NULL.
+MUST_USE bool bind_select(const Binder *binder, const AstQuery *select, const AstQuery *sorted,
+                          const Relation **out, Error *err);
+MUST_USE bool bind_sorted(const Binder *binder, const AstQuery *sorted, const Relation **out,
                           Error *err);
+const Relation *one_empty_row(Arena *arena);
+
+// bind_over.c. Adds the call's value to the relation, as its last column.
+MUST_USE bool bind_over(const Binder *binder, ExprBinder *exprs, const AstExpr *call,
+                        const AstWindow *window, const Relation **relation, Error *err);
 
 // bind_from.c
 MUST_USE bool bind_from(const Binder *binder, const AstFrom *from, Input *out, Error *err);
@@ -62,6 +88,18 @@ MUST_USE bool scope_for_from(Arena *arena, const AstFrom *from, Namespace home, 
 
 // bind_join.c
 MUST_USE bool bind_join(const Binder *binder, const AstFrom *join, Input *out, Error *err);
+bool is_unnest(const AstFrom *from);
+MUST_USE bool bind_unnest(const Binder *binder, const Input *left, const AstFrom *from,
+                          bool keeps_empty, Input *out, Error *err);
+MUST_USE bool join_scopes(Arena *arena, const Scope *left, const Scope *right, Span span,
+                          Scope *out, Error *err);
+// Those of USING, or that NATURAL stands for.
+AstNames join_common_names(Arena *arena, const AstFrom *join, const Scope *left,
+                           const Scope *right);
+
+// bind_lookup.c
+MUST_USE bool bind_lookup_join(const Binder *binder, const AstFrom *join, const Input *left,
+                               Input *out, Error *err);
 
 // bind_table.c
 typedef struct {

@@ -36,6 +36,10 @@ static void explain_node(Buffer *out, Arena *arena, const Node *node, int indent
             explain_key(arena, &node->inputs.items[0]->schema, &node->distribution_key).data);
     if (node->state_detail.len > 0)
         buffer_printf(out, "; keeps %.*s", STR_ARG(node->state_detail));
+    if (node->state_is_unbounded)
+        buffer_append_text(out, "; UNBOUNDED STATE");
+    else if (node->state_ttl_ms > 0)
+        buffer_printf(out, " for %.15g s", (double)node->state_ttl_ms / 1000);
     buffer_append_text(out, "]\n");
     for (size_t i = 0; i < node->inputs.count; i++)
         explain_node(out, arena, node->inputs.items[i], indent + 2);

@@ -1,5 +1,7 @@
 #include "plan/exprs.h"
 
+#include "expr/function.h"
+
 void conjuncts_add(Arena *arena, const Expr *condition, Exprs *conjuncts) {
     if (!condition)
         return;
@@ -58,6 +60,59 @@ bool expr_preserves_column(const Expr *expr, size_t *column) {
     return expr->kind == EXPR_COLUMN;
 }
 
+bool expr_is_true(const Expr *expr) {
+    return expr->kind == EXPR_CONSTANT && expr->type.id == TYPE_BOOLEAN &&
+           !vector_is_null(&expr->constant, 0) && VALUES(&expr->constant, bool)[0];
+}
+
+static bool becomes_null(const Expr *expr, size_t start, size_t end) {
+    if (expr->kind != EXPR_CALL)
+        return expr->kind == EXPR_COLUMN && expr->column >= start && expr->column < end;
+    bool is_strict = expr_is_call(expr, "CAST") || expr_is_call(expr, "IN") ||
+                     (!expr->function->evaluate && !expr->function->sees_nulls);
+    for (size_t i = 0; is_strict && i < expr->args.count; i++)
+        if (becomes_null(expr->args.items[i], start, end))
+            return true;
+    return false;
+}
+
+bool expr_rejects_nulls(const Expr *condition, size_t start, size_t end) {
+    const Exprs *args = &condition->args;
+    if (expr_is_call(condition, "AND") || expr_is_call(condition, "OR")) {
+        size_t rejecting = 0;
+        for (size_t i = 0; i < args->count; i++)
+            rejecting += expr_rejects_nulls(args->items[i], start, end);
+        return expr_is_call(condition, "AND") ? rejecting > 0 : rejecting == args->count;
+    }
+    if (expr_is_call(condition, "NOT") && expr_is_call(args->items[0], "IS NULL"))
+        return becomes_null(args->items[0]->args.items[0], start, end);
+    if (expr_is_call(condition, "IS TRUE") || expr_is_call(condition, "IS FALSE"))
+        return becomes_null(args->items[0], start, end);
+    return becomes_null(condition, start, end);
+}
+
+// Column i goes to places[i] or, if there are none, to i + shift.
+static const Expr *move_columns(Arena *arena, const Expr *expr, const size_t *places,
+                                ptrdiff_t shift) {
+    if (expr->kind == EXPR_CONSTANT)
+        return expr;
+    Expr *copy = arena_copy(arena, expr, sizeof *expr);
+    if (expr->kind == EXPR_COLUMN)
+        copy->column = places ? places[expr->column] : expr->column + (size_t)shift;
+    copy->args = (Exprs){0};
+    for (size_t i = 0; i < expr->args.count; i++)
+        ARRAY_PUSH(arena, &copy->args, move_columns(arena, expr->args.items[i], places, shift));
+    return copy;
+}
+
+const Expr *expr_shift(Arena *arena, const Expr *expr, ptrdiff_t columns) {
+    return move_columns(arena, expr, NULL, columns);
+}
+
+const Expr *expr_move_columns(Arena *arena, const Expr *expr, const size_t *places) {
+    return move_columns(arena, expr, places, 0);
+}
+
 const Expr *expr_renumber(Arena *arena, const Expr *expr, const Schema *schema,
                           const ColumnList *kept) {
     if (!expr)
@@ -92,6 +147,32 @@ Exprs exprs_substitute(Arena *arena, const Exprs *exprs, const Exprs *columns) {
     for (size_t i = 0; i < exprs->count; i++)
         ARRAY_PUSH(arena, &result, expr_substitute(arena, exprs->items[i], columns->items));
     return result;
+}
+
+Exprs exprs_concat(Arena *arena, Exprs first, Exprs second) {
+    Exprs all = {0};
+    for (size_t i = 0; i < first.count; i++)
+        ARRAY_PUSH(arena, &all, first.items[i]);
+    for (size_t i = 0; i < second.count; i++)
+        ARRAY_PUSH(arena, &all, second.items[i]);
+    return all;
+}
+
+size_t exprs_find_or_add(Arena *arena, Exprs *exprs, size_t start, const Expr *expr) {
+    for (size_t i = start; i < exprs->count; i++)
+        if (expr_equal(exprs->items[i], expr))
+            return i;
+    ARRAY_PUSH(arena, exprs, expr);
+    return exprs->count - 1;
+}
+
+Schema schema_concat(Arena *arena, Schema first, Schema second) {
+    Schema all = {0};
+    for (size_t i = 0; i < first.count; i++)
+        ARRAY_PUSH(arena, &all, first.items[i]);
+    for (size_t i = 0; i < second.count; i++)
+        ARRAY_PUSH(arena, &all, second.items[i]);
+    return all;
 }
 
 Exprs exprs_select(Arena *arena, const Exprs *exprs, const ColumnList *positions) {

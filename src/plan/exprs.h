@@ -16,6 +16,13 @@ void expr_list_columns(Arena *arena, const Expr *expr, ColumnList *columns);
 // The column whose values it keeps apart: itself, or one behind casts that lose nothing.
 bool expr_preserves_column(const Expr *expr, size_t *column);
 
+bool expr_is_true(const Expr *expr); // The constant.
+// Whether a condition cannot hold once all the columns in [start, end) are NULL.
+bool expr_rejects_nulls(const Expr *condition, size_t start, size_t end);
+
+const Expr *expr_shift(Arena *arena, const Expr *expr, ptrdiff_t columns);
+const Expr *expr_move_columns(Arena *arena, const Expr *expr,
+                              const size_t *places); // i to places[i].
 // For an input that now has only `kept` of the columns of `schema`, in that order. NULL stays NULL.
 const Expr *expr_renumber(Arena *arena, const Expr *expr, const Schema *schema,
                           const ColumnList *kept);
@@ -26,6 +33,10 @@ Exprs exprs_renumber(Arena *arena, const Exprs *exprs, const Schema *schema,
                      const ColumnList *kept);
 Exprs exprs_substitute(Arena *arena, const Exprs *exprs, const Exprs *columns);
 
+Exprs exprs_concat(Arena *arena, Exprs first, Exprs second);
+// Returns its position, which is `start` at the least.
+size_t exprs_find_or_add(Arena *arena, Exprs *exprs, size_t start, const Expr *expr);
+Schema schema_concat(Arena *arena, Schema first, Schema second);
 Exprs exprs_select(Arena *arena, const Exprs *exprs, const ColumnList *positions);
 Exprs schema_columns(Arena *arena, const Schema *schema); // A reference to each.
 

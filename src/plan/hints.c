@@ -95,16 +95,57 @@ static bool check_lookup_hint(Arena *arena, const AstHint *hint, const AstFrom *
     return WITH_HINT(err, "Name the table by its alias, if it has one.");
 }
 
-static bool check_query_hint(Arena *arena, const AstHint *hint, const AstFrom *from, Error *err) {
+static bool read_ttl(Arena *arena, const Setting *setting, int64_t *ttl_ms, Error *err) {
+    static const Option duration = {.key = "STATE_TTL", .type = OPTION_DURATION};
+    return option_parse(arena, &duration, setting, ttl_ms, err);
+}
+
+static bool has_input(const AstFrom *from, Str name) {
+    if (from && from->kind == AST_FROM_JOIN)
+        return has_input(from->left, name) || (!from->right->as_of && has_input(from->right, name));
+    return from && str_equal(name_in_hints(from), name);
+}
+
+static bool check_ttl_hint(Arena *arena, const AstHint *hint, const AstQuery *select, Error *err) {
+    if (hint->options.count == 0)
+        return FAIL_AT(err, hint->name.span,
+                       "the STATE_TTL hint takes pairs such as 'orders' = '1d'");
+    for (size_t i = 0; i < hint->options.count; i++) {
+        const Setting *setting = &hint->options.items[i];
+        int64_t ttl_ms;
+        TRY(read_ttl(arena, setting, &ttl_ms, err));
+        if (!has_input(select->from, setting->key)) {
+            error_set(err, setting->span,
+                      "the STATE_TTL hint names \"%.*s\", which this SELECT does not join or group",
+                      STR_ARG(setting->key));
+            return WITH_HINT(err, "Name the table by its alias, if it has one.");
+        }
+    }
+    return true;
+}
+
+bool hints_state_ttl(const Binder *binder, const AstFrom *input, int64_t *ttl_ms, Error *err) {
+    if (!input || binder->planner->config->mode == RUNTIME_BATCH)
+        return true;
+    for (size_t i = 0; i < binder->hints->count; i++) {
+        const AstHint *hint = &binder->hints->items[i];
+        const Setting *setting = settings_find(&hint->options, name_in_hints(input));
+        if (setting && str_is(hint->name.text, "STATE_TTL"))
+            return read_ttl(binder->arena, setting, ttl_ms, err);
+    }
+    return true;
+}
+
+static bool check_query_hint(Arena *arena, const AstHint *hint, const AstQuery *select,
+                             Error *err) {
     Str name = hint->name.text;
     if (str_is(name, "LOOKUP"))
-        return check_lookup_hint(arena, hint, from, err);
-    if (str_is(name, "STATE_TTL")) {
-        error_set(err, hint->name.span, "the STATE_TTL hint is not supported yet");
-        return WITH_HINT(err, "table.exec.state.ttl sets one time for all of a job's state.");
-    }
+        return check_lookup_hint(arena, hint, select->from, err);
+    if (str_is(name, "STATE_TTL"))
+        return check_ttl_hint(arena, hint, select, err);
     Suggestion suggestion = {.given = name};
     suggestion_offer(&suggestion, STR("LOOKUP"));
+    suggestion_offer(&suggestion, STR("STATE_TTL"));
     for (size_t i = 0; i < COUNT_OF(tuning_hints); i++) {
         if (str_is(name, tuning_hints[i])) {
             log_notice("hint %s has no effect in Millrace", tuning_hints[i]);
@@ -121,7 +162,7 @@ static bool check_query_hint(Arena *arena, const AstHint *hint, const AstFrom *f
 
 bool hints_check_query(Arena *arena, const AstQuery *select, Error *err) {
     for (size_t i = 0; i < select->hints.count; i++)
-        TRY(check_query_hint(arena, &select->hints.items[i], select->from, err));
+        TRY(check_query_hint(arena, &select->hints.items[i], select, err));
     return true;
 }
 

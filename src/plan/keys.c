@@ -19,11 +19,16 @@ bool relation_column_repeats(const Relation *relation, size_t column) {
     return true;
 }
 
-ColumnList relation_identity(Arena *arena, const Relation *relation) {
-    ColumnList identity = {0};
+ColumnList relation_repeating_columns(Arena *arena, const Relation *relation) {
+    ColumnList columns = {0};
     for (size_t column = 0; column < relation->schema.count; column++)
         if (relation_column_repeats(relation, column))
-            ARRAY_PUSH(arena, &identity, column);
+            ARRAY_PUSH(arena, &columns, column);
+    return columns;
+}
+
+ColumnList relation_identity(Arena *arena, const Relation *relation) {
+    ColumnList identity = relation_repeating_columns(arena, relation);
     if (!relation_has_key(arena, relation, &identity))
         return identity;
     for (size_t i = identity.count; i-- > 0;) {

@@ -12,3 +12,4 @@ bool relation_can_upsert(Arena *arena, const Relation *relation, const ColumnLis
 ColumnList relation_identity(Arena *arena, const Relation *relation);
 // Whether a retraction has the value that its row had. A clock and metadata such as op_ts do not.
 bool relation_column_repeats(const Relation *relation, size_t column);
+ColumnList relation_repeating_columns(Arena *arena, const Relation *relation);

@@ -61,3 +61,8 @@ void lowering_keep_state(const Lowering *self, Node *node, uint64_t meaning, con
     node->state_detail = str_from(detail);
     node->needs_whole_input = node->inputs.count > 0;
 }
+
+void lowering_note_growth(Node *node, const Relation *rows, int64_t ttl_ms) {
+    node->state_ttl_ms = MAX(node->state_ttl_ms, ttl_ms);
+    node->state_is_unbounded |= ttl_ms == 0 && !relation_is_bounded(rows);
+}

@@ -34,3 +34,6 @@ void lowering_name_state(const Lowering *self, Node *node, uint64_t meaning);
 // `meaning` must cover the layout of the state, which pruning may change: see meaning_add_columns.
 // `detail` completes "keeps " in EXPLAIN.
 void lowering_keep_state(const Lowering *self, Node *node, uint64_t meaning, const char *detail);
+// For EXPLAIN: its state grows with these rows, and is dropped only after `ttl_ms`, unless that is
+// 0.
+void lowering_note_growth(Node *node, const Relation *rows, int64_t ttl_ms);

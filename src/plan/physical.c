@@ -27,6 +27,7 @@ static Node *materialize(const Lowering *self, const Output *output, const Node 
     meaning = meaning_add_columns(meaning, relation, &config.identity);
     lowering_keep_state(self, node, meaning_add_columns(meaning, relation, &all),
                         "the live rows of each key");
+    lowering_note_growth(node, relation, self->config->state_ttl_ms);
     return node;
 }
 

@@ -10,6 +10,7 @@ static Binder start_binding(const Planner *planner) {
                     .query_time_ms = planner->config->mode == RUNTIME_BATCH ? clock_epoch_ms() : 0,
                     .arena = planner->arena,
                     .current = catalog_current(planner->catalog),
+                    .is_outermost = true,
                     .queries_bound = ARENA_NEW(planner->arena, size_t)};
 }
 

@@ -1,12 +1,13 @@
 #include "plan/scope.h"
 
 #include "base/suggest.h"
-#include "plan/aggregate_call.h"
+#include "plan/subquery.h"
 
 enum { MAX_QUALIFIERS = 3, NAMES_IN_A_HINT = 12 };
 
 typedef struct {
     const Scope *scope;
+    OuterScope outer;
     const char *clause;
     Str database;
 } Resolver;
@@ -33,6 +34,17 @@ static bool is_qualified_by(const ScopeColumn *column, const AstName *names, siz
 static bool has_table(const Scope *scope, const AstName *names, size_t count) {
     for (size_t i = 0; i < scope->count; i++)
         if (is_qualified_by(&scope->items[i], names, count))
+            return true;
+    return false;
+}
+
+bool scope_knows(const Scope *scope, const AstNames *names) {
+    for (size_t i = 0; i < scope->count; i++)
+        if (!scope->items[i].needs_qualifier &&
+            str_equal(scope->items[i].name, names->items[0].text))
+            return true;
+    for (size_t count = 1; count < names->count; count++)
+        if (has_table(scope, names->items, count))
             return true;
     return false;
 }
@@ -138,10 +150,13 @@ bool scope_expand(const ExprBinder *binder, const Scope *scope, const AstExpr *s
 
 static bool resolve(ExprBinder *binder, const AstExpr *node, const Expr **out, Error *err) {
     const Resolver *resolver = binder->context;
+    if (node->kind == AST_COLUMN && resolver->outer.resolve &&
+        !scope_knows(resolver->scope, &node->names))
+        TRY(resolver->outer.resolve(resolver->outer.context, node, out, err));
     if (node->kind == AST_COLUMN)
-        return scope_find(binder, resolver->scope, &node->names, out, err);
-    if (node->kind == AST_SUBQUERY || (node->kind == AST_CALL && str_is(node->text, "EXISTS")))
-        return FAIL_AT(err, node->span, "a subquery in an expression is not supported yet");
+        return *out || scope_find(binder, resolver->scope, &node->names, out, err);
+    if (is_subquery_use(node))
+        return FAIL_AT(err, node->span, "a subquery is not supported in %s", resolver->clause);
     if (node->kind == AST_CALL && str_is(node->text, "CURRENT_DATABASE") && node->args.count == 0) {
         AstExpr name = {.kind = AST_STRING, .span = node->span, .text = resolver->database};
         return expr_bind(binder, &name, out, err) &&
@@ -150,15 +165,15 @@ static bool resolve(ExprBinder *binder, const AstExpr *node, const Expr **out, E
     if (node->kind == AST_OVER)
         return FAIL_AT(err, node->span, "a window function (OVER) is not allowed in %s",
                        resolver->clause);
-    if (is_aggregate_call(node))
+    if (is_aggregate_call(node) || is_grouping_function(node))
         return FAIL_AT(err, node->span, "aggregate function %.*s is not allowed in %s",
                        STR_ARG(node->text), resolver->clause);
     return true;
 }
 
 ExprBinder scope_binder(Arena *arena, const TimeZone *time_zone, Str database, const Scope *scope,
-                        const char *clause) {
-    Resolver resolver = {scope, clause, database};
+                        OuterScope outer, const char *clause) {
+    Resolver resolver = {scope, outer, clause, database};
     return (ExprBinder){.arena = arena,
                         .time_zone = time_zone,
                         .resolve = resolve,

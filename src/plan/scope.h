@@ -17,9 +17,19 @@ typedef ARRAY(ScopeColumn) Scope;
 // The columns of a schema, as those of an input in which they start at `offset`.
 Scope scope_of(Arena *arena, const Schema *schema, size_t offset, Namespace home, Str table);
 
+// For a name that a scope lacks. It may leave *out NULL.
+typedef struct {
+    MUST_USE bool (*resolve)(const void *context, const AstExpr *name, const Expr **out,
+                             Error *err);
+    const void *context;
+} OuterScope;
+
 // The scope must outlive the binder. `clause` completes "... is not allowed in ".
 ExprBinder scope_binder(Arena *arena, const TimeZone *time_zone, Str database, const Scope *scope,
-                        const char *clause);
+                        OuterScope outer, const char *clause);
+
+// Whether the name starts with one of its columns or tables.
+bool scope_knows(const Scope *scope, const AstNames *names);
 
 MUST_USE bool scope_find(const ExprBinder *binder, const Scope *scope, const AstNames *names,
                          const Expr **out, Error *err);

@@ -25,10 +25,12 @@ typedef enum {
 
 struct Node {
     const OperatorClass *class;
-    const void *config; // The class knows its type.
-    Str name;           // For messages: `table "orders"`, `GROUP BY region`.
-    Str detail;         // For EXPLAIN: what it computes.
-    Str state_detail;   // For EXPLAIN: what it remembers.
+    const void *config;   // The class knows its type.
+    Str name;             // For messages: `table "orders"`, `GROUP BY region`.
+    Str detail;           // For EXPLAIN: what it computes.
+    Str state_detail;     // For EXPLAIN: what it remembers.
+    int64_t state_ttl_ms; // For EXPLAIN, like the next.
+    bool state_is_unbounded;
 
     Schema schema; // Of its output; for a sink, of its input. So too `changelog`.
     Changelog changelog;

@@ -275,3 +275,9 @@ typedef ARRAY(AstInsert) AstInserts;
 
 Span ast_names_span(const AstNames *names);
 Str ast_names_text(Arena *arena, const AstNames *names); // Joined by dots, for messages.
+
+// The expressions directly within one: its arguments and, for OVER, those of the call and window.
+AstExprs ast_expr_parts(Arena *arena, const AstExpr *node);
+void ast_window_add_parts(Arena *arena, const AstWindow *window, AstExprs *parts);
+bool ast_expr_contains(Arena *arena, const AstExpr *node, AstExprKind kind); // Or is of that kind.
+AstExprs ast_conjuncts(Arena *arena, const AstExpr *condition);              // None for NULL.

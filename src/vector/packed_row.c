@@ -92,6 +92,10 @@ void value_pack(Buffer *out, const Vector *vector, size_t row) {
     pack(out, vector, row, AS_IS);
 }
 
+void value_pack_null(Buffer *out) {
+    buffer_append_char(out, 0);
+}
+
 static bool unpack_children(ByteReader *reader, Vector *vector, size_t row, Error *err) {
     for (size_t i = 0; i < vector->type.field_count; i++)
         TRY(value_unpack(reader, &vector->children[i], row, err));

@@ -6,6 +6,7 @@
 #include "vector/batch.h"
 
 void value_pack(Buffer *out, const Vector *vector, size_t row);
+void value_pack_null(Buffer *out);
 // The vector must have the type that was packed. Text is copied into its arena.
 MUST_USE bool value_unpack(ByteReader *reader, Vector *vector, size_t row, Error *err);
 

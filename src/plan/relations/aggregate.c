@@ -4,29 +4,55 @@
 #include "plan/exprs.h"
 #include "plan/lowering.h"
 #include "plan/meaning.h"
-#include "plan/prune.h"
+
+const Relation *relation_aggregate(Arena *arena, const Relation *input, AggregateConfig config,
+                                   StrList result_names) {
+    Relation result = {
+        .class = &aggregate_relation, .inputs = relation_list(arena, input), .details = &config};
+    result.schema = schema_select(arena, &input->schema, &config.keys);
+    result.name = str_format(arena, "GROUP BY (%s)", explain_columns(arena, &result.schema).data);
+    for (size_t i = 0; i < config.totals.results.count; i++)
+        ARRAY_PUSH(arena, &result.schema,
+                   (Field){result_names.items[i], config.totals.results.items[i]->type});
+    return relation_new(arena, result);
+}
+
+const Relation *relation_distinct(Arena *arena, const Relation *input, int64_t ttl_ms) {
+    AggregateConfig config = {column_list_range(arena, input->schema.count),
+                              totals_config_new(arena), ttl_ms};
+    return relation_aggregate(arena, input, config, (StrList){0});
+}
+
+uint64_t meaning_add_totals(uint64_t meaning, const TotalsConfig *totals, const Relation *input) {
+    for (size_t i = 0; i < totals->accumulators.count; i++) {
+        const Accumulator *accumulator = &totals->accumulators.items[i];
+        meaning = meaning_add_number(meaning, accumulator->kind * 4U + accumulator->distinct * 2U +
+                                                  accumulator->takes_nulls);
+        const size_t columns[] = {accumulator->argument, accumulator->filter, accumulator->second};
+        for (size_t role = 0; role < COUNT_OF(columns); role++)
+            if (columns[role] != NO_COLUMN)
+                meaning =
+                    meaning_add_field(meaning + role, &input->column_meanings.items[columns[role]]);
+    }
+    return meaning;
+}
 
 static void assign_aggregate(Arena *arena, Relation *relation) {
     const Relation *input = relation_input(relation);
     const AggregateConfig *config = aggregate_of(relation);
-    uint64_t meaning = meaning_add(input->meaning, STR("aggregate"));
-    for (size_t i = 0; i < config->keys.count; i++)
-        meaning = meaning_add_field(meaning, &input->column_meanings.items[i]);
-    for (size_t i = 0; i < config->accumulators.count; i++) {
-        const Accumulator *accumulator = &config->accumulators.items[i];
-        meaning = meaning_add_number(meaning, accumulator->kind * 2 + accumulator->distinct);
-        meaning = meaning_add_field(meaning, &input->column_meanings.items[accumulator->argument]);
-    }
-    relation->meaning = meaning;
+    uint64_t meaning =
+        meaning_add_columns(meaning_add(input->meaning, STR("aggregate")), input, &config->keys);
+    relation->meaning = meaning_add_totals(meaning, &config->totals, input);
     meaning_inherit_columns(arena, relation, config->keys.count);
-    for (size_t i = 0; i < config->results.count; i++)
-        meaning_give_column(arena, relation,
-                            meaning_add_expr(meaning, config->results.items[i], NULL));
+    for (size_t i = 0; i < config->totals.results.count; i++)
+        meaning_give_column(
+            arena, relation,
+            meaning_add_expr(relation->meaning, config->totals.results.items[i], NULL));
 }
 
 static bool aggregate_updates(const Relation *relation, const JobConfig *config) {
     return config->mode == RUNTIME_STREAMING &&
-           (aggregate_of(relation)->results.count > 0 ||
+           (aggregate_of(relation)->totals.results.count > 0 ||
             relation_updates(relation_input(relation), config));
 }
 
@@ -39,27 +65,45 @@ static bool aggregate_can_upsert(Arena *arena, const Relation *relation, const C
            columns_all_below(key, aggregate_of(relation)->keys.count);
 }
 
+// Fewer rows then cross between the tasks. The state is the same either way.
+static const Node *aggregate_before_exchange(const Lowering *self, const Node *input,
+                                             AggregateConfig *config) {
+    bool exchanges =
+        input->parallelism > 1 || (self->config->parallelism > 1 && config->keys.count > 0);
+    if (!exchanges || input->changelog != CHANGELOG_APPEND ||
+        totals_keep_values(&config->totals, false))
+        return input;
+    Schema schema =
+        schema_concat(self->arena, schema_select(self->arena, &input->schema, &config->keys),
+                      config->totals.schema);
+    Node *partial = lowering_chain(self, &partial_aggregate_class, input, &schema);
+    partial->config = config;
+    config->takes_partials = true;
+    return partial;
+}
+
 static Node *lower_aggregate(const Lowering *self, const Relation *relation,
                              const ColumnList *upsert_key) {
-    const Node *input = relation_lower(self, relation_input(relation), NULL);
+    AggregateConfig *config = arena_copy(self->arena, aggregate_of(relation), sizeof *config);
+    const Node *input = aggregate_before_exchange(
+        self, relation_lower(self, relation_input(relation), NULL), config);
     Node *node = lowering_chain(self, &aggregate_class, input, &relation->schema);
-    node->config = aggregate_of(relation);
+    node->config = config;
     node->name = relation->name;
-    node->detail = explain_columns(self->arena, &aggregate_of(relation)->totals);
+    node->detail = explain_columns(self->arena, &config->totals.schema);
     node->changelog = upsert_key ? CHANGELOG_UPSERT : CHANGELOG_RETRACT;
     if (!relation_updates(relation, self->config))
         node->changelog = CHANGELOG_APPEND;
-    lowering_distribute_state(self, node, aggregate_of(relation)->keys);
+    lowering_distribute_state(self, node, config->keys);
 
     bool input_retracts = input->changelog != CHANGELOG_APPEND;
-    bool keeps_values = false;
-    for (size_t i = 0; i < aggregate_of(relation)->accumulators.count; i++)
-        keeps_values |= accumulator_keeps_values(&aggregate_of(relation)->accumulators.items[i],
-                                                 input_retracts);
+    bool keeps_values = totals_keep_values(&config->totals, input_retracts);
     uint64_t variant = self->config->mode * 2 + input_retracts;
     lowering_keep_state(self, node, meaning_add_number(relation->meaning, variant),
                         keeps_values ? "the totals and the distinct values of each group"
                                      : "the totals of each group");
+    if (config->keys.count > 0 || keeps_values)
+        lowering_note_growth(node, relation, config->ttl_ms);
     return node;
 }
 

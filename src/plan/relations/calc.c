@@ -30,6 +30,30 @@ const Relation *relation_project(Arena *arena, const Relation *input, const Colu
     return relation_calc(arena, input, calc, &names);
 }
 
+const Relation *relation_extend(Arena *arena, const Relation *input, const Exprs *values) {
+    Calc calc = {.projections =
+                     exprs_concat(arena, schema_columns(arena, &input->schema), *values)};
+    Schema names = schema_concat(arena, input->schema, (Schema){0});
+    for (size_t i = 0; i < values->count; i++)
+        ARRAY_PUSH(arena, &names, (Field){explain_expr(arena, values->items[i], &input->schema)});
+    return relation_calc(arena, input, calc, &names);
+}
+
+ColumnList relation_provide_columns(Arena *arena, const Relation **relation, const Exprs *values) {
+    ColumnList columns = {0};
+    Exprs computed = {0};
+    for (size_t i = 0; i < values->count; i++) {
+        const Expr *value = values->items[i];
+        size_t column = value->column;
+        if (value->kind != EXPR_COLUMN)
+            column = (*relation)->schema.count + exprs_find_or_add(arena, &computed, 0, value);
+        ARRAY_PUSH(arena, &columns, column);
+    }
+    if (computed.count > 0)
+        *relation = relation_extend(arena, *relation, &computed);
+    return columns;
+}
+
 static void assign_calc(Arena *arena, Relation *relation) {
     const Relation *input = relation_input(relation);
     relation->meaning =

@@ -185,6 +185,7 @@ static void remember_matches(const Lowering *self, const Relation *relation,
     uint64_t meaning = meaning_add_columns(relation->meaning, relation, &config->identity);
     lowering_keep_state(self, node, meaning_add_columns(meaning, relation, &outputs),
                         "what each row was joined to");
+    lowering_note_growth(node, relation, self->config->state_ttl_ms);
 }
 
 // It has one instance, so one cache; its queries are what runs in parallel.

@@ -79,6 +79,7 @@ static Node *normalize(const Lowering *self, const Relation *relation, const Nod
     uint64_t meaning = meaning_add_columns(relation->meaning, relation, &config.key);
     lowering_keep_state(self, node, meaning_add_columns(meaning, relation, &all),
                         "the row of each key");
+    lowering_note_growth(node, relation, self->config->state_ttl_ms);
     return node;
 }
 

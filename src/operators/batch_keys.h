@@ -1,0 +1,18 @@
+// batch_keys.h: a batch's rows by their key, so that an operator visits each key's state once.
+#pragma once
+
+#include "state/state_table.h"
+#include "vector/packed_row.h"
+
+// The different keys, numbered in the order in which they first appear.
+typedef struct {
+    size_t count;
+    const StateKey *keys;
+    const uint32_t *first_rows;
+    const uint32_t *numbers; // For each row.
+} BatchKeys;
+
+BatchKeys batch_keys(Arena *arena, const Batch *batch, const ColumnList *columns);
+
+// For each key, its rows in order.
+const Selection *batch_keys_rows(Arena *arena, const BatchKeys *keys, size_t row_count);

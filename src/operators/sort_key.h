@@ -1,0 +1,15 @@
+// sort_key.h: ORDER BY, as bytes that memcmp puts in that order.
+#pragma once
+
+#include "vector/packed_row.h"
+
+typedef struct {
+    size_t column;
+    bool descending;
+    bool nulls_last;
+} SortKey;
+
+typedef ARRAY(SortKey) SortKeys;
+
+// Of one list of keys, no row's bytes are a proper prefix of another's.
+void sort_keys_pack(Buffer *out, const SortKeys *keys, const Batch *batch, size_t row);
