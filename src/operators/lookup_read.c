@@ -3,8 +3,6 @@
 #include "base/log.h"
 #include "runtime/wait.h"
 
-enum { RETRY_STEP_MS = 500 };
-
 bool lookup_connect(LookupConnection *connection, Error *err) {
     if (!connection->is_open)
         TRY(connection->config->table.class->open(connection->reader, err));
@@ -12,10 +10,10 @@ bool lookup_connect(LookupConnection *connection, Error *err) {
     return true;
 }
 
-// The first retry is immediate, since the commonest cause is a connection closed for being idle.
 static bool should_retry(const LookupConnection *connection, int64_t retries, const Error *err) {
-    if (!err->retryable || retries >= connection->config->table.max_retries ||
-        !operator_pause(connection->join, retries * RETRY_STEP_MS))
+    const LookupPlan *table = &connection->config->table;
+    if (!err->retryable || retries >= table->max_retries ||
+        !operator_pause(connection->join, table->first_retry_ms + retries * table->retry_step_ms))
         return false;
     log_warning("%.*s: %s; trying again", STR_ARG(connection->join->node->name), err->message);
     return true;
@@ -42,26 +40,46 @@ static Selection still_missing(Arena *arena, Selection asked, const bool *matche
     return (Selection){rows, count};
 }
 
+typedef struct {
+    LookupConnection *connection;
+    const Batch *probes;
+    Arena *arena;
+    bool *matched; // For each probe.
+    LookupAnswers *answers;
+} Fetch;
+
+static bool fetch_once(Fetch *fetch, Selection asked, Error *err) {
+    const Batch *probes = fetch->probes;
+    CLEANUP(batch_free)
+    Batch *some = asked.count < probes->rows ? batch_select(probes, asked) : NULL;
+    LookupMatches found;
+    TRY(fetch_with_retries(fetch->connection, some ? some : probes, &found, err));
+    CLEANUP(batch_free) Batch *rows = found.rows;
+    arena_keep(fetch->arena, rows->arena);
+    uint32_t *original = ARENA_ARRAY(fetch->arena, uint32_t, rows->rows);
+    for (size_t row = 0; row < rows->rows; row++) {
+        original[row] = asked.rows[found.probes[row]];
+        fetch->matched[original[row]] = true;
+    }
+    ARRAY_PUSH(fetch->arena, fetch->answers, (LookupMatches){rows, original});
+    return true;
+}
+
 bool lookup_fetch(LookupConnection *connection, const Batch *probes, Arena *arena,
                   LookupAnswers *out, Error *err) {
-    MissRetry retry = connection->config->miss_retry;
-    bool *matched = ARENA_ARRAY(arena, bool, probes->rows);
+    const LookupJoinConfig *config = connection->config;
+    size_t limit = config->table.max_probes ? (size_t)config->table.max_probes : probes->rows;
+    Fetch fetch = {connection, probes, arena, ARENA_ARRAY(arena, bool, probes->rows), out};
     Selection asked = batch_all_rows(probes);
-    for (int64_t attempt = 0; asked.count > 0 && attempt <= retry.attempts; attempt++) {
-        if (attempt > 0 && !operator_pause(connection->join, retry.delay_ms))
+    for (int64_t attempt = 0; attempt <= config->miss_retry.attempts; attempt++) {
+        asked = still_missing(arena, asked, fetch.matched);
+        if (asked.count == 0)
+            break;
+        if (attempt > 0 && !operator_pause(connection->join, config->miss_retry.delay_ms))
             return FAIL(err, "the job was cancelled");
-        CLEANUP(batch_free) Batch *some = attempt > 0 ? batch_select(probes, asked) : NULL;
-        LookupMatches found;
-        TRY(fetch_with_retries(connection, some ? some : probes, &found, err));
-        CLEANUP(batch_free) Batch *rows = found.rows;
-        arena_keep(arena, rows->arena);
-        uint32_t *original = ARENA_ARRAY(arena, uint32_t, rows->rows);
-        for (size_t row = 0; row < rows->rows; row++) {
-            original[row] = (uint32_t)selection_row(asked, found.probes[row]);
-            matched[original[row]] = true;
-        }
-        ARRAY_PUSH(arena, out, (LookupMatches){rows, original});
-        asked = still_missing(arena, asked, matched);
+        for (size_t done = 0; done < asked.count; done += limit)
+            TRY(fetch_once(&fetch, (Selection){asked.rows + done, MIN(limit, asked.count - done)},
+                           err));
     }
     return true;
 }

@@ -115,6 +115,9 @@ typedef struct {
     const LookupChanges *changes; // What keeps an ALL cache fresh, unless it is NULL.
     bool takes_filters;           // It wants its request's `filter`.
     int64_t max_retries;
+    int64_t first_retry_ms; // The wait before retry n, counted from 0, is this plus n steps.
+    int64_t retry_step_ms;
+    int64_t max_probes;  // For one query; 0 is no limit.
     int64_t max_matches; // For one input row; 0 is no limit.
     size_t readers;      // How many queries may be in flight.
     Str identity;

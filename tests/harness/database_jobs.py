@@ -99,13 +99,13 @@ def overheard(port: int) -> Iterator[tuple[int, bytearray]]:
         yield relay.port, sent
 
 
-def crashes(w: World) -> Iterator[tuple[int, dict[str, str]]]:
+def crashes(w: World, stride: int = 5) -> Iterator[tuple[int, dict[str, str]]]:
     """Each N, with the environment in which the engine dies at its Nth sync or removal of a file.
 
-    Only every fifth, unless CRASH_STRIDE says otherwise.
+    Only every `stride`th, unless CRASH_STRIDE says otherwise.
     """
     library = w.folder / "crash_at_call.so"
     subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("crash_at_call.c")], check=True)
     sanitizer = f"{os.environ.get('ASAN_OPTIONS', '')}:verify_asan_link_order=0"
-    for call in itertools.count(1, int(os.environ.get("CRASH_STRIDE", "5"))):
+    for call in itertools.count(1, int(os.environ.get("CRASH_STRIDE", str(stride)))):
         yield call, {"LD_PRELOAD": str(library), "ASAN_OPTIONS": sanitizer, "CRASH_AT_CALL": str(call)}

@@ -14,7 +14,8 @@ def fill(w: World, database, key: str, options=None) -> str:
     database.run(f"CREATE TABLE t (word VARCHAR(9) NOT NULL, n INT NOT NULL, filler TEXT {key})")
     table = database.declare("word STRING, n INT, filler STRING", options, "t", "src")
     words = "CASE MOD(n, 3) WHEN 0 THEN 'it''s' WHEN 1 THEN 'Z\\' ELSE 'é' END"
-    run(w, numbers(ROWS), table, f"INSERT INTO src SELECT {words}, n, REPEAT('x', 3000) FROM numbers")
+    ending = "''" if database is w.postgres else "CHR(0)"
+    run(w, numbers(ROWS), table, f"INSERT INTO src SELECT CONCAT({words}, {ending}), n, REPEAT('x', 3000) FROM numbers")
     return table
 
 
@@ -119,8 +120,9 @@ def scenario_lookup_options_decide_what_the_server_is_asked(w: World) -> None:
 
 def scenario_max_join_rows(w: World) -> None:
     w.mysql.run("CREATE TABLE t (k INT, v INT); INSERT INTO t VALUES (1, 7), (1, 7), (1, 7), (2, 8)")
-    table = w.mysql.declare("k INT, v INT", {"lookup.max-join-rows": 2}, "t", "dim", "mysql")
-    assert printed(run(w, table, lookup("(1), (2)", "p.k = d.k"))) == ["1,7", "1,7", "2,8"]
+    for cache, on in [("None", "p.k = d.k"), ("None", "p.k = d.k AND p.k + 6 = d.v"), ("ALL", "p.k = d.k")]:
+        table = w.mysql.declare("k INT, v INT", {"lookup.max-join-rows": 2, "lookup.cache.strategy": cache}, "t", "dim", "mysql")
+        assert printed(run(w, table, lookup("(1), (2)", on))) == ["1,7", "1,7", "2,8"]
 
 
 def scenario_lookup_retries_are_counted(w: World) -> None:

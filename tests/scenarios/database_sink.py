@@ -128,13 +128,27 @@ def scenario_rows_wait_for_a_limit(w: World) -> None:
     inserts = "".join(f"INSERT INTO {name} SELECT * FROM src; " for name in options)
     job = follow(w, w.cdc(options={"scan.startup.mode": "latest-offset"}), *sinks, f"EXECUTE STATEMENT SET BEGIN {inserts}END")
     counts = w.sqlite.query("SELECT " + ", ".join(f"(SELECT COUNT(*) FROM {name})" for name in options))
-    w.sleep(0.2)  # The first checkpoint flushes too.
     w.source.add_items([1, 2])
     w.expect(counts, [(0, 2, 0)])
     w.source.add_items([3])
     w.expect(counts, [(3, 3, 0)])
     job.stop()
     w.expect(counts, [(3, 3, 3)])
+
+
+def scenario_the_mysql_connector_has_limits_of_its_own(w: World) -> None:
+    """The default interval would have flushed `never` by the time that `slow` is flushed."""
+    w.source.create_items()
+    options = {"by_count": {**NO_TIMER, "sink.buffer-flush.max-rows": 2}, "slow": {"sink.buffer-flush.interval": "1200ms"},
+               "never": NO_TIMER}
+    for name in options:
+        w.mysql.create_items(table=name)
+    sinks = [w.mysql.declare(options=given, table=name, name=name, connector="mysql") for name, given in options.items()]
+    inserts = "".join(f"INSERT INTO {name} SELECT * FROM src; " for name in options)
+    follow(w, w.cdc(options={"scan.startup.mode": "latest-offset"}), *sinks, f"EXECUTE STATEMENT SET BEGIN {inserts}END")
+    w.source.add_items([1, 2])
+    w.wait("the interval did not flush", w.mysql.query("SELECT 1 FROM slow"))
+    assert w.mysql.rows("SELECT (SELECT COUNT(*) FROM by_count), (SELECT COUNT(*) FROM never)") == [(2, 0)]
 
 
 def scenario_a_sink_gets_back_to_direct_writes_under_load(w: World) -> None:

@@ -1,10 +1,11 @@
 """Exactly-once delivery: wherever a job dies, each row arrives once, and a source transaction arrives whole.
 
-CRASH_STRIDE=1 crashes at every step, and BANK_KILLS=100 makes the transfers last.
+BANK_KILLS=100 makes the transfers last.
 """
 import itertools
 import os
 import random
+import re
 import shutil
 import signal
 
@@ -37,7 +38,7 @@ def resume_and_count(w: World, target: Database, folder: str) -> None:
 def scenario_a_crash_at_each_sync_and_removal(w: World) -> None:
     """Those of the epoch logs, of the checkpoint, and of the target, which is SQLite."""
     outcomes = set()
-    for call, env in crashes(w):
+    for call, env in crashes(w, stride=1):
         two_tables(w, w.sqlite, {})
         status = w.millrace("run", "--checkpoint-dir", f"run{call}", "job.sql", env=env, status=None).status
         outcomes.add((status, *w.sqlite.rows(COUNTS)))
@@ -50,7 +51,7 @@ def scenario_a_crash_at_each_sync_and_removal(w: World) -> None:
 def crash_at_each_statement(w: World, target: Database, port: int, url: str) -> None:
     """From the first that names the marker's table. The statement still arrives, but its answer does not."""
     with Relay(port) as relay:
-        for fatal in itertools.count(0, int(os.environ.get("CRASH_STRIDE", "5"))):
+        for fatal in itertools.count():
             target.run("DROP TABLE IF EXISTS millrace_commits")
             two_tables(w, target, {"url": url.format(relay.port)})
             sent, started = [], []
@@ -139,21 +140,20 @@ def scenario_bank_transfers_to_sqlite(w: World) -> None:
 def scenario_the_guarantee_may_change_between_runs(w: World) -> None:
     """Each run's last checkpoint names a log that is gone, and the marker falls behind in between."""
     w.source.create_items(1)
-    w.sqlite.run("CREATE TABLE totals (n INT, qty INT)")
-    query = "INSERT INTO dst SELECT id, CAST(RAND() AS INT) FROM src"
     lax = {"sink.delivery-guarantee": "at-least-once", "sink.buffer-flush.interval": "0"}
     job = w.start("SET 'execution.checkpointing.interval' = '1h'", w.cdc(options=APPEND_ONLY),
-                  w.sqlite.declare("n INT, qty INT", lax, "totals"), query)
-    for key, (old, new) in enumerate([("at-least", "exactly"), ("exactly", "at-least"), ("at-least", "exactly")], 2):
+                  w.sqlite.declare("n INT, qty INT", lax, "totals"),
+                  w.sqlite.declare("n INT", {"sink.buffer-flush.max-rows": 1}, "seen", "seen"),
+                  """EXECUTE STATEMENT SET BEGIN INSERT INTO dst SELECT id, CAST(RAND() AS INT) FROM src;
+                                                 INSERT INTO seen SELECT id FROM src; END""")
+    for key, change in enumerate([("at-least", "exactly"), ("exactly", "at-least"), ("at-least", "exactly"), None], 2):
         job.streaming()
         w.source.add_items([key])
-        w.sleep(0.1)
+        w.wait("the row was not read", w.sqlite.query(f"SELECT 1 FROM seen WHERE n = {key}"))
         job.stop()
-        job.script.write_text(job.script.read_text().replace(old, new))
-        job.restart()
-    job.streaming()
-    w.sleep(0.1)
-    job.stop()
+        if change:
+            job.script.write_text(job.script.read_text().replace(*change))
+            job.restart()
     w.expect(w.sqlite.query("SELECT n FROM totals"), "SELECT id FROM items")
 
 
@@ -173,6 +173,48 @@ def scenario_a_copy_of_the_job_fences_the_first_off(w: World) -> None:
     job.restart().exits(1, saying="disagree about what has been committed")
     w.source.add_items([5])
     w.expect_copy(w.postgres)
+
+
+def scenario_a_database_that_is_behind_is_refused_until_the_hint_is_followed(w: World) -> None:
+    """The last checkpoint names a log that has been applied and removed, but the marker says that it has not."""
+    w.source.create_items()
+    sinks = [w.sqlite.declare(items(key=None), {**OPTIONS, "sink.buffer-flush.interval": "0", "sink.buffer-flush.max-rows": 0}),
+             w.sqlite.declare(options={"sink.buffer-flush.max-rows": 1}, table="seen", name="seen")]
+    job = w.start("SET 'execution.checkpointing.interval' = '1h'",
+                  w.cdc(options={**APPEND_ONLY, "scan.startup.mode": "latest-offset"}), *sinks,
+                  f"EXECUTE STATEMENT SET BEGIN {COPY}; INSERT INTO seen SELECT * FROM src; END")
+
+    def copy_and_stop(key: int) -> None:
+        job.streaming()
+        w.source.add_items([key])
+        w.wait("the row was not read", w.sqlite.query(f"SELECT 1 FROM seen WHERE id = {key}"))
+        job.stop()
+
+    copy_and_stop(1)
+    w.sqlite.run("UPDATE millrace_commits SET last_log = '0000000000000000'")
+    error = job.restart().exits(1, saying="disagree about what has been committed").stderr()
+    w.sqlite.run(re.findall(r"DELETE FROM .*'", error)[0])
+    job.restart()
+    copy_and_stop(2)
+    w.expect_copy(w.sqlite)
+
+
+def scenario_sinks_that_commit_together_keep_their_own_settings(w: World) -> None:
+    """One connection writes for both: each has its time zone in MySQL, and its types' schema in PostgreSQL."""
+    w.mysql.run("CREATE TABLE a (ts TIMESTAMP NULL); CREATE TABLE b LIKE a")
+    zones = {"a": None, "b": "+08:00"}
+    sinks = [w.mysql.declare("ts TIMESTAMP(0)", {**EXACTLY_ONCE, "server-time-zone": zone}, name, name, "mysql")
+             for name, zone in zones.items()]
+    w.server.set_global("time_zone", "+02:00")
+    w.run(numbers(1), *sinks, BOTH.replace("*", "TIMESTAMP '2021-07-01 12:00:00'"))
+    w.expect(w.mysql.query("SELECT HOUR(a.ts), HOUR(b.ts) FROM a, b"), [(10, 4)])
+
+    for name in "ab":
+        w.postgres.run(f"CREATE SCHEMA {name}; CREATE TYPE {name}.mood AS ENUM ('ok'); CREATE TABLE {name}.t (m {name}.mood)")
+    url = POSTGRES_URL.format(w.postgres_server.port) + "&currentSchema="
+    sinks = [w.postgres.declare("m STRING", {**EXACTLY_ONCE, "url": url + name}, "t", name) for name in "ab"]
+    w.run(numbers(1), *sinks, BOTH.replace("*", "'ok'"))
+    assert w.postgres.rows("SELECT COUNT(*) FROM a.t, b.t") == [(1,)]
 
 
 def scenario_a_refused_row_holds_back_its_whole_epoch(w: World) -> None:

@@ -23,6 +23,13 @@ def declare(w: World, options, columns: str = COLUMNS, name: str = "dst", table:
     return table_ddl(name, columns, {**access, **options})
 
 
+def explain_both_uses(w: World, options) -> str:
+    """What is said on planning a lookup in a table and a write to it."""
+    view, query = lookup("(1)", "p.k = d.id", "d.*").split(";")
+    w.write("job.sql", f"{declare(w, options, name='dim')}; {view}; INSERT INTO dim {query}")
+    return w.millrace("explain", "job.sql").err
+
+
 def scenario_what_a_write_does_to_a_stored_row(w: World) -> None:
     check = {"check-and-put.column": "a"}
     for options, wanted in [
@@ -34,7 +41,6 @@ def scenario_what_a_write_does_to_a_stored_row(w: World) -> None:
         ({"sink.insert.conflict-update-set": "a = old.a + excluded.a"}, (15, "old", "theirs")),
         ({"sink.insert.conflict-where": "excluded.b IS NOT NULL"}, (7, "new", "theirs")),
         (check, (7, "new", "theirs")),
-        ({**check, "sink.check-and-put.operator": "EQUAL"}, (5, "old", "theirs")),
     ]:
         w.postgres.run("""DROP TABLE IF EXISTS t; CREATE TABLE t (id INT PRIMARY KEY, a INT, b TEXT, c TEXT DEFAULT 'default');
                           INSERT INTO t VALUES (1, 5, 'old', 'theirs')""")
@@ -43,6 +49,22 @@ def scenario_what_a_write_does_to_a_stored_row(w: World) -> None:
     w.postgres.run("UPDATE t SET a = NULL")
     run(w, declare(w, {**check, "check-and-put.null-as": "4"}), "INSERT INTO dst VALUES (1, 5, 'high'), (1, 4, 'low')")
     assert w.postgres.rows("SELECT b FROM t") == [("high",)]
+
+
+def scenario_check_and_put_operators(w: World) -> None:
+    """A 5 meets stored rows with 4, 5, 6 and NULL."""
+    overwritten = {"GREATER": [1], "GREATER_OR_EQUAL": [1, 2], "EQUAL": [2], "NOT_EQUAL": [1, 3], "LESS": [3],
+                   "LESS_OR_EQUAL": [2, 3], "IS_NULL": [4], "IS_NOT_NULL": [1, 2, 3]}
+    statements = [numbers(4)]
+    for operator in overwritten:
+        w.postgres.run(f"""CREATE TABLE t_{operator} (id INT PRIMARY KEY, a INT, b TEXT);
+                           INSERT INTO t_{operator} VALUES (1, 4), (2, 5), (3, 6), (4, NULL)""")
+        options = {"sink.check-and-put.column": "a", "sink.check-and-put.operator": operator}
+        statements += [declare(w, options, name=f"t_{operator}", table=f"t_{operator}"),
+                       f"INSERT INTO t_{operator} SELECT n, 5, 'new' FROM numbers"]
+    run(w, *statements)
+    for operator, keys in overwritten.items():
+        w.expect(w.postgres.query(f"SELECT id FROM t_{operator} WHERE b = 'new'"), [(key,) for key in keys])
 
 
 def scenario_nulls_and_nul_characters(w: World) -> None:
@@ -54,11 +76,16 @@ def scenario_nulls_and_nul_characters(w: World) -> None:
     assert "not-null" in run(w, declare(w, strict, table="s.t"), insert, status=1).err
     run(w, declare(w, strip, table="s.t"), insert)
     w.expect(w.postgres.query("SELECT * FROM s.t"), [(1, 9, "xy"), (2, 2, "")])
+    w.postgres.run("CREATE TABLE lone (a INT NOT NULL DEFAULT 9)")
+    run(w, numbers(300), declare(w, {}, "a INT", table="lone"), "INSERT INTO dst SELECT NULLIF(n, n) FROM numbers")
+    assert w.postgres.rows("SELECT COUNT(*), MIN(a) FROM lone") == [(300, 9)]
 
 
 def scenario_delete_strategies(w: World) -> None:
+    """The changes are made only once every table has the whole snapshot, which would otherwise absorb them."""
     cases = {"standard": ({}, [(2, "theirs")]), "by_key": ({"sink.delete-strategy": "DELETE_ROW_ON_PK"}, [(2, None)]),
              "ignoring": ({"ignoredelete": "true"}, [(1, "theirs"), (2, "theirs"), (3, None)]),
+             "old_defaults": ({"property-version": 0, "mutatetype": "insertOrUpdate"}, [(1, "theirs"), (2, "theirs"), (3, None)]),
              "to_null": ({"sink.delete-strategy": "NON_PK_FIELD_TO_NULL"}, [(1, "theirs"), (2, "theirs"), (3, None)])}
     w.source.create_items(2)
     for name in cases:
@@ -68,7 +95,7 @@ def scenario_delete_strategies(w: World) -> None:
     inserts = "".join(f"INSERT INTO {name} SELECT * FROM src; " for name in cases)
     w.start(w.cdc(), *sinks, f"EXECUTE STATEMENT SET BEGIN {inserts}END").streaming()
     for name in cases:
-        w.wait("the snapshot did not arrive", w.postgres.query(f"SELECT 1 FROM {name} WHERE qty = 2"))
+        w.expect(w.postgres.query(f"SELECT id, qty FROM {name}"), [(1, 1), (2, 2)])
     w.source.run("""BEGIN; INSERT INTO items VALUES (3, 3, 3, 'brief'); DELETE FROM items WHERE id <> 2;
                     UPDATE items SET qty = 9; COMMIT""")
     for name, (_, wanted) in cases.items():
@@ -148,6 +175,36 @@ def scenario_lookups_timeouts_and_retries(w: World) -> None:
         assert sent.count(b"INSERT INTO") == 1
 
 
+def scenario_a_join_that_is_not_on_the_key_has_its_own_timeout(w: World) -> None:
+    w.postgres.run("CREATE VIEW t AS SELECT 1 AS k, 1 AS other, current_setting('statement_timeout') AS v")
+    table = declare(w, {"jdbcReadTimeoutMs": 50000, "jdbcScanTimeoutSeconds": 40}, keyed("k INT, other INT, v STRING", "k"), "dim")
+    assert printed(run(w, table, lookup("(1)", "p.k = d.k"))) == ["1,50s"]
+    assert printed(run(w, table, lookup("(1)", "p.k = d.other"))) == ["1,40s"]
+
+
+def scenario_a_query_takes_at_most_a_batch_size_of_keys(w: World) -> None:
+    w.postgres.run("CREATE TABLE t AS SELECT n AS k, -n AS v FROM generate_series(2, 9) n")
+    with overheard(w.postgres_server.port) as (port, sent):
+        table = declare(w, {"endpoint": f"{HOST}:{port}", "lookup.read.batch-size": 2}, "k INT, v INT", "dim")
+        assert printed(run(w, table, lookup("(1), (2), (3), (4), (5)", "p.k = d.k"))) == ["2,-2", "3,-3", "4,-4", "5,-5"]
+    assert sent.count(b"p.n FROM") == 3
+
+
+def scenario_a_reload_that_hangs_does_not_stall_the_stream(w: World) -> None:
+    w.postgres.run("CREATE TABLE t (k INT, v INT); INSERT INTO t VALUES (1, 7)")
+    feed = ChangeFeed(w.folder, w.sqlite)
+    job = w.start(feed.declare(keyed("id INT, grp INT, pt AS PROCTIME()")),
+                  declare(w, {"cache": "ALL", "cacheTTLMs": 20}, "k INT, v INT", "dim"),
+                  "SELECT s.id, d.v FROM src AS s JOIN dim FOR SYSTEM_TIME AS OF s.pt AS d ON s.grp = d.k")
+    feed.put((1, 1, 0, ""))
+    w.expect(job, [(1, 7)])
+    w.postgres.session().run("BEGIN; LOCK TABLE t")
+    w.wait("the cache was not reloaded", w.postgres.query("SELECT 1 FROM pg_locks WHERE NOT granted"))
+    feed.put((2, 1, 0, ""))
+    w.expect(job, [(1, 7), (2, 7)])
+    job.stop()
+
+
 def scenario_cache_options_decide_what_the_server_is_asked(w: World) -> None:
     """Keys 1, 2, 1, 2 come one at a time, and 2 matches nothing."""
     w.postgres.run("CREATE TABLE t (k INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 7)")
@@ -185,19 +242,20 @@ def scenario_akv4_logs_in_with_the_derived_key(w: World) -> None:
 
 
 def scenario_ssl_modes(w: World) -> None:
-    """The server's certificate is its own authority, and names another host."""
+    """The server's certificate names its address, and not localhost."""
     server = w.postgres_server
     w.postgres.run("""CREATE TABLE t (id INT PRIMARY KEY, a INT, b TEXT)""")
-    for name in ("server", "stranger"):
+    signed = ["-CA", "authority.crt", "-CAkey", "authority.key", "-addext", f"subjectAltName=IP:{HOST}"]
+    for name, more in (("authority", []), ("stranger", []), ("server", signed)):
         subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes",
-                        "-subj", "/CN=elsewhere", "-keyout", f"{name}.key", "-out", f"{name}.crt"],
+                        "-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.crt", *more],
                        cwd=w.folder, check=True, capture_output=True)
     data = server.folder / "data"
     for name in ("server.key", "server.crt"):
         shutil.chown(shutil.copy(w.folder / name, data), data.owner())
 
-    def attempt(mode: str, authority: str | None, status: int) -> str:
-        options = {"connection.ssl.mode": mode, "connection.ssl.root-cert.location": authority}
+    def attempt(mode: str, authority: str | None, status: int, host: str = HOST) -> str:
+        options = {"endpoint": f"{host}:{server.port}", "connection.ssl.mode": mode, "connection.ssl.root-cert.location": authority}
         return run(w, declare(w, options), "INSERT INTO dst VALUES (1, 1, '')", status=status).err
 
     assert "does not support SSL" in attempt("require", None, 1)
@@ -206,9 +264,10 @@ def scenario_ssl_modes(w: World) -> None:
     try:
         w.wait("the server did not take up TLS", lambda: w.postgres.rows("SHOW ssl") == [("on",)])
         attempt("require", None, 0)
-        attempt("verify-ca", "server.crt", 0)
+        attempt("verify-ca", "authority.crt", 0, "localhost")
+        attempt("verify-full", "authority.crt", 0)
         assert "certificate verify failed" in attempt("verify-ca", "stranger.crt", 1)
-        assert "does not match host name" in attempt("verify-full", "server.crt", 1)
+        assert "does not match host name" in attempt("verify-full", "authority.crt", 1, "localhost")
     finally:
         server.admin("ALTER SYSTEM RESET ssl", "SELECT pg_reload_conf()")
 
@@ -273,18 +332,25 @@ def scenario_idle_connections_close_and_definitions_expire(w: World) -> None:
 
 
 def scenario_waits_between_retries_grow(w: World) -> None:
+    """By default they are of 1 and 6 seconds. A sink and a lookup wait side by side."""
     w.postgres.run("CREATE TABLE t (id INT PRIMARY KEY, a INT, b TEXT)")
-    attempts = []
+    attempts = {b"INSERT INTO": [], b"p.n FROM": []}
 
-    def cut_inserts(data: bytes) -> str:
-        attempts.extend([time.monotonic()] * (b"INSERT INTO" in data))
-        return "drop" if b"INSERT INTO" in data else "pass"
+    def cut_statements(data: bytes) -> str:
+        for words, times in attempts.items():
+            if words in data:
+                times.append(time.monotonic())
+                return "drop"
+        return "pass"
 
-    with Relay(w.postgres_server.port, cut_inserts) as relay:
-        options = {"endpoint": f"{HOST}:{relay.port}", "retry-count": 3, "jdbcRetrySleepInitMs": 0, "jdbcRetrySleepStepMs": 300}
-        run(w, declare(w, options), "INSERT INTO dst VALUES (1, 1, '')", status=1)
-    first, second, third = attempts
-    assert second - first < 1 and 0.3 <= third - second < 5  # By default it waits for 1 and 6 seconds.
+    with Relay(w.postgres_server.port, cut_statements) as relay:
+        options = {"endpoint": f"{HOST}:{relay.port}", "retry-count": 3, "jdbcRetrySleepInitMs": 1100, "jdbcRetrySleepStepMs": 200}
+        table = declare(w, options, name="dim")
+        uses = ["INSERT INTO dim VALUES (1, 1, '')", lookup("(1)", "p.k = d.id", "d.a")]
+        processes = [w.spawn("run", w.write(f"{number}.sql", f"{table}; {use}")) for number, use in enumerate(uses)]
+        assert [process.wait().status for process in processes] == [1, 1]
+    for first, second, third in attempts.values():
+        assert second - first >= 1.1 and 1.3 <= third - second < 6.1
 
 
 def scenario_pool_size_bounds_connections(w: World) -> None:
@@ -296,3 +362,33 @@ def scenario_pool_size_bounds_connections(w: World) -> None:
     join = "SELECT d.v FROM (SELECT n, PROCTIME() AS pt FROM numbers) AS p JOIN dim FOR SYSTEM_TIME AS OF p.pt AS d ON p.n = d.k"
     for options, wanted in [({"connection.pool.size": 2}, 2), ({"async": "false"}, 1)]:
         assert len(set(printed(run(w, numbers(7000), declare(w, options, "k INT, v INT", "dim", "v"), join)))) == wanted
+
+
+def scenario_both_spellings_name_one_option(w: World) -> None:
+    """So that the test of one is a test of the other."""
+    spellings = [
+        ("jdbcRetryCount", "retry-count", 1), ("jdbcRetrySleepStepMs", "retry-sleep-step-ms", 1),
+        ("connectionSize", "connection.pool.size", 1), ("jdbcConnectionMaxIdleMs", "connection.max-idle-ms", 1),
+        ("jdbcMetaCacheTTL", "connection.meta-cache-ttl-ms", 1), ("mutatetype", "sink.on-conflict-action", "insertOrUpdate"),
+        ("createparttable", "sink.create-missing-partition", "true"), ("ignoredelete", "sink.ignore-delete", "true"),
+        ("ignoreNullWhenUpdate", "sink.ignore-null-when-update.enabled", "true"),
+        ("jdbcEnableDefaultForNotNullColumn", "sink.default-for-not-null-column.enabled", "true"),
+        ("jdbcWriteBatchSize", "sink.insert.batch-size", 1), ("jdbcWriteBatchByteSize", "sink.insert.batch-byte-size", 1),
+        ("jdbcWriteFlushInterval", "sink.insert.flush-interval-ms", 1), ("async", "lookup.async", "true"),
+        ("jdbcReadBatchSize", "lookup.read.batch-size", 1), ("jdbcScanTimeoutSeconds", "source.scan.timeout-seconds", 1),
+        *((key, f"sink.{key}", value) for key, value in [
+            ("remove-u0000-in-text.enabled", "true"), ("deduplication.enabled", "true"), ("partial-insert.enabled", "true"),
+            ("aggressive.enabled", "true"), ("check-and-put.column", "a"), ("check-and-put.operator", "LESS"),
+            ("check-and-put.null-as", 0)]),
+    ]
+    notices = explain_both_uses(w, {key: value for *keys, value in spellings for key in keys})
+    for old, new, _ in spellings:
+        assert f'"{old}" is overridden by "{new}"' in notices
+
+
+def scenario_options_that_only_tune_get_one_notice_each(w: World) -> None:
+    keys = ["sdkMode", "useRpcMode", "connectionPoolName", "connection.fixed", "connection.direct", "partitionrouter",
+            "type-mapping.timestamp-converting.legacy", "bulkload", "field_delimiter", "sink.write-mode",
+            "jdbcReadBatchQueueSize", "lookup.read.column-table.enabled", "jdbcScanFetchSize", "table_property.orientation"]
+    notices = explain_both_uses(w, dict.fromkeys(keys, "true"))
+    assert [key for key in keys if notices.count(f'"{key}" has no effect') != 1] == []

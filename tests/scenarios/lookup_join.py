@@ -31,6 +31,13 @@ def scenario_constants_residuals_and_chains(w: World) -> None:
     assert rows == ["1,bees,ants", "3,,"]
 
 
+def scenario_hints_that_only_tune_change_no_row(w: World) -> None:
+    hints = """SHUFFLE_HASH(d), REPLICATED_SHUFFLE_HASH(d), SKEW(f),
+               LOOKUP('table' = 'd', 'async' = 'true', 'output-mode' = 'allow_unordered', 'capacity' = '9', 'shuffle' = 'true')"""
+    rows = rows_of(w, f"SELECT /*+ {hints} */ f.id, label FROM f JOIN dim FOR SYSTEM_TIME AS OF pt AS d ON f.id = d.id")
+    assert rows == ["1,ants", "3,"]
+
+
 def scenario_a_key_or_a_condition_that_fails_is_a_dead_letter(w: World) -> None:
     query = """SET 'execution.dead-letter.path' = 'letters.json';
                SELECT n, d.id FROM (VALUES (0), (1), (2), (3)) AS v (n)

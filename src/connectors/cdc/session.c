@@ -92,7 +92,7 @@ bool cdc_session_connect(CdcSession *session, Error *err) {
     TRY(learn_server(session, err));
     TRY(mysql_client_execute(
         client,
-        STR("SET time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', "
+        STR("SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = 'ALLOW_INVALID_DATES', "
             "/*!80030 show_gipk_in_create_table_and_information_schema = ON, */ "
             "autocommit = 1, sql_select_limit = 18446744073709551615"),
         err));

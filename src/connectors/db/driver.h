@@ -7,6 +7,10 @@
 
 typedef struct DbDriver DbDriver;
 
+static inline bool db_has_nul(Str text) {
+    return text.len && memchr(text.data, 0, text.len);
+}
+
 // How to reach a database. The first member of a driver's own struct; it lives in the plan.
 typedef struct {
     const DbDriver *driver;
@@ -83,6 +87,7 @@ typedef struct {
     Schema schema;
     DbColumns columns; // NULL for a value that a query computes.
     const TimeZone *zone;
+    const DbServer *server; // As the declaration has it.
 } DbBinding;
 
 // Where a query's rows go: see rows.h.
@@ -92,6 +97,7 @@ typedef struct {
     void *context;
     Batch *batch;
     size_t bytes;
+    size_t max_matches; // In a lookup, a probe's further rows are not needed; 0 is no limit.
 } DbRows;
 
 typedef enum {

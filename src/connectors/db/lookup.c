@@ -19,8 +19,13 @@ typedef struct {
 static LookupReader *reader_create(const LookupRequest *request) {
     Reader *reader = memory_alloc(sizeof *reader);
     reader->base.request = request;
-    reader->declared = request->config;
-    db_connection_init(&reader->connection, reader->declared->server, DB_READING);
+    const DbLookupConfig *config = request->config;
+    reader->declared = &config->table;
+    bool is_by_key =
+        config->table.key.count && column_list_covers(&request->keys, &config->table.key);
+    bool scans = config->scan_server && (request->caches_all || !is_by_key);
+    db_connection_init(&reader->connection, scans ? config->scan_server : config->table.server,
+                       DB_READING);
     return &reader->base;
 }
 
@@ -68,7 +73,9 @@ static bool reader_open(LookupReader *self, Error *err) {
 static bool reader_fetch(LookupReader *self, const Batch *probes, LookupMatches *out, Error *err) {
     Reader *reader = (Reader *)self;
     TRY(reader_open(self, err));
-    CLEANUP(db_rows_free) DbRows rows = {.binding = reader->output};
+    const DbLookupConfig *config = self->request->config;
+    CLEANUP(db_rows_free)
+    DbRows rows = {reader->output, .max_matches = (size_t)config->max_matches};
     rows.batch = batch_new(&rows.binding.schema, probes->rows);
     DbConnection *connection = &reader->connection;
     if (!connection->driver->match(connection->session, &reader->keys, probes, reader->condition,

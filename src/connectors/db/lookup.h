@@ -3,4 +3,10 @@
 
 #include "connectors/db/driver.h"
 
-extern const LookupClass db_lookup_class; // Its config is a DbDeclaration.
+typedef struct {
+    DbDeclaration table;
+    int64_t max_matches;         // As in LookupPlan, so that further ones are never held in memory.
+    const DbServer *scan_server; // Unless it is NULL, for a join that is not on the whole key.
+} DbLookupConfig;
+
+extern const LookupClass db_lookup_class;

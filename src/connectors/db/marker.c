@@ -44,24 +44,38 @@ static bool read_row(const DbMarker *marker, DbConnection *connection, Arena *ar
     return true;
 }
 
+static bool fail_disagreeing(const DbMarker *marker, Arena *arena, Error *err) {
+    error_set(err, (Span){0},
+              "the database and the checkpoint disagree about what has been committed: one of them "
+              "is an older copy, or another copy of this job has run");
+    return WITH_HINT(err,
+                     "Resume from the newest checkpoint. To go on from this one, though rows may "
+                     "be repeated or lost, run DELETE FROM %s %s.",
+                     marker->table->quoted.data, where(arena, marker));
+}
+
+// A log is removed only once it is applied, so a row that has yet to reach such a one is behind.
 static bool count_applied(const DbMarker *marker, Arena *arena, const Batch *found,
                           const DbBacklog *backlog, size_t *applied, Error *err) {
     uint64_t token = backlog->last_applied;
     Str last_log = found->rows ? db_text_at(found, 0, 2) : STR("");
     for (*applied = 0; !str_equal(last_log, str_format(arena, TOKEN, token));) {
         const DbLog *log = db_backlog_sealed(backlog, (*applied)++);
-        if (!log) {
-            error_set(err, (Span){0},
-                      "the database and the checkpoint disagree about what has been committed: one "
-                      "of them is an older copy, or another copy of this job has run");
-            return WITH_HINT(err,
-                             "Resume from the newest checkpoint. To go on from this one, though "
-                             "rows may be repeated or lost, run DELETE FROM %s %s.",
-                             marker->table->quoted.data, where(arena, marker));
-        }
+        if (!log)
+            return fail_disagreeing(marker, arena, err);
         token = log->token;
     }
-    return true;
+    const DbLog *next = db_backlog_sealed(backlog, *applied);
+    return !next || db_backlog_has_file(backlog, next) || fail_disagreeing(marker, arena, err);
+}
+
+static uint64_t last_removed(const DbBacklog *backlog) {
+    uint64_t token = backlog->last_applied;
+    const DbLog *log;
+    for (size_t i = 0; (log = db_backlog_sealed(backlog, i)) && !db_backlog_has_file(backlog, log);
+         i++)
+        token = log->token;
+    return token;
 }
 
 typedef struct {
@@ -95,10 +109,13 @@ static bool ensure_row(const DbMarker *marker, DbConnection *connection, Arena *
         return true;
     Str sql = str_format(arena,
                          "INSERT INTO %s (job, sink, version, run, epoch, last_log) "
-                         "VALUES ('%s', '%s', %d, '', 0, '" TOKEN "')",
+                         "VALUES ('%s', '%s', %d, '%s', 0, '" TOKEN "')",
                          marker->table->quoted.data, marker->job.data, marker->sink.data,
-                         FORMAT_VERSION, backlog->last_applied);
-    return db_execute(connection, sql.data, err);
+                         FORMAT_VERSION, marker->run.data, last_removed(backlog));
+    if (db_execute(connection, sql.data, err))
+        return true;
+    Error second; // The INSERT of a run that was killed may have arrived only now.
+    return read_row(marker, connection, arena, &found, &second) && found->rows;
 }
 
 bool db_marker_claim(DbMarker *marker, DbConnection *connection, Arena *arena,

@@ -3,10 +3,9 @@
 #include "base/log.h"
 #include "connectors/db/drivers/mysql.h"
 #include "connectors/db/drivers/sqlite.h"
-#include "connectors/db/lookup.h"
 #include "connectors/db/table.h"
 
-enum { LOOKUP_READERS = 3, RETRY_STEP_MS = 1000 };
+enum { LOOKUP_READERS = 3, LOOKUP_RETRY_STEP_MS = 500, RETRY_STEP_MS = 1000 };
 
 const Option db_sink_options[] = {
     {.key = "sink.delivery-guarantee",
@@ -23,7 +22,19 @@ const Option db_sink_options[] = {
     {0},
 };
 
+// A client library would take it for the value's end.
+static bool refuse_nul_in_options(const TableUse *table, Error *err) {
+    for (size_t i = 0; i < table->options.count; i++) {
+        const Setting *setting = &table->options.items[i];
+        if (db_has_nul(setting->value))
+            return FAIL_AT(err, setting->span, "option \"%.*s\" holds U+0000",
+                           STR_ARG(setting->key));
+    }
+    return true;
+}
+
 bool db_declare(const TableUse *table, Str name, DbDeclaration *out, Error *err) {
+    TRY(refuse_nul_in_options(table, err));
     *out = (DbDeclaration){.name = name,
                            .schema = table->schema,
                            .key = table->primary_key,
@@ -69,6 +80,7 @@ Str db_identity(const TableUse *table, const DbDeclaration *declared) {
 
 bool db_sink_config_init(const TableUse *table, const DbDeclaration *declared, DbSinkConfig *config,
                          Error *err) {
+    TRY(refuse_nul_in_options(table, err)); // A pipeline's sink declares no table.
     config->table = *declared;
     config->creates_table = uses_driver(declared, &db_sqlite_driver);
     config->retries.delay_step_ms = RETRY_STEP_MS;
@@ -137,10 +149,14 @@ SinkPlan db_plan_pipeline_sink(const PipelineSinkUse *use, DbSinkConfig *config,
     };
 }
 
-LookupPlan db_plan_lookup(const TableUse *table, const DbDeclaration *declared) {
+// The first retry is immediate, since the commonest cause is a connection closed for being idle.
+LookupPlan db_plan_lookup(const TableUse *table, const DbLookupConfig *config) {
+    const DbDeclaration *declared = &config->table;
     return (LookupPlan){
         .class = &db_lookup_class,
-        .config = arena_copy(table->arena, declared, sizeof *declared),
+        .config = arena_copy(table->arena, config, sizeof *config),
+        .retry_step_ms = LOOKUP_RETRY_STEP_MS,
+        .max_matches = config->max_matches,
         .readers = uses_driver(declared, &db_sqlite_driver) ? 1 : LOOKUP_READERS,
         .identity = db_identity(table, declared),
     };

@@ -1,6 +1,7 @@
 // plan.h: what the database connectors share in turning their options into plans.
 #pragma once
 
+#include "connectors/db/lookup.h"
 #include "connectors/db/sink.h"
 
 // The options that every database sink has, for a DbSinkConfig.
@@ -24,7 +25,7 @@ SinkPlan db_plan_sink(const TableUse *table, DbSinkConfig *config);
 SinkPlan db_plan_pipeline_sink(const PipelineSinkUse *use, DbSinkConfig *config,
                                DbPipeline *pipeline);
 
-// With no cache, no retries and no limit.
-LookupPlan db_plan_lookup(const TableUse *table, const DbDeclaration *declared);
+// With no cache and no retries. It copies `config`.
+LookupPlan db_plan_lookup(const TableUse *table, const DbLookupConfig *config);
 
 Str db_identity(const TableUse *table, const DbDeclaration *declared);

@@ -10,9 +10,17 @@ static bool is_storable_scalar(Type type) {
     return type.id != TYPE_NULL && !type_is_nested(type) && !type_is_interval(type);
 }
 
+// No database takes such a name, and a client library would end the statement there.
+static bool check_name(Arena *arena, Str name, Error *err) {
+    return !db_has_nul(name) ||
+           FAIL(err, "the name that starts \"%s\" holds U+0000", str_copy(arena, name).data);
+}
+
 bool db_declaration_check(Arena *arena, const DbDeclaration *declared, Error *err) {
+    TRY(check_name(arena, declared->namespace, err) && check_name(arena, declared->name, err));
     for (size_t i = 0; i < declared->schema.count; i++) {
         Field field = declared->schema.items[i];
+        TRY(check_name(arena, field.name, err));
         Type scalar = field.type.id == TYPE_ARRAY ? field.type.fields[0].type : field.type;
         if (!is_storable_scalar(scalar))
             return FAIL(err, "column \"%.*s\" has type %s, which a database table cannot hold",
@@ -143,7 +151,7 @@ static bool kind_fits(DbKind kind, Type type) {
 static bool bind(Arena *arena, const DbDeclaration *declared, const DbTable *table,
                  const ColumnList *columns, DbPurpose purpose, DbBinding *out, Error *err) {
     const DbDriver *driver = declared->server->driver;
-    *out = (DbBinding){.table = table, .zone = declared->zone};
+    *out = (DbBinding){.table = table, .zone = declared->zone, .server = declared->server};
     for (size_t i = 0; i < columns->count; i++) {
         Field field = declared->schema.items[columns->items[i]];
         const DbColumn *column = db_table_column(table, &declared->schema, columns->items[i]);

@@ -10,12 +10,13 @@
 
 enum { POSTGRES_PORT = 5432, MAX_PORT = 65535 };
 
-// A stray % stands for itself, as it may in a password that nobody thought to encode.
+// A stray % stands for itself, as it may in a password that nobody thought to encode. So does
+// %00, since no name or password can hold a NUL.
 static Str percent_decode(Arena *arena, Str text) {
     CLEANUP(buffer_free) Buffer decoded = {0};
     for (size_t i = 0; i < text.len; i++) {
         size_t before = decoded.len;
-        if (text.data[i] == '%' && i + 2 < text.len &&
+        if (text.data[i] == '%' && i + 2 < text.len && !str_is(str_slice(text, i, i + 3), "%00") &&
             hex_decode(&decoded, str_slice(text, i + 1, i + 3))) {
             i += 2;
             continue;
@@ -97,9 +98,9 @@ static bool finish_mysql(Arena *arena, MysqlServer *server, DbDeclaration *decla
         return FAIL(err, "option \"hostname\" or \"url\" is required");
     if (config->time_zone.len)
         TRY(time_zone_find(config->time_zone, &declared->zone, err));
-    server->base =
-        (DbServer){&db_mysql_driver, str_format(arena, "%s:%" PRId64 " %.*s", config->hostname.data,
-                                                config->port, STR_ARG(config->username))};
+    Str account = str_format(arena, "%s:%" PRId64 " %.*s %.*s", config->hostname.data, config->port,
+                             STR_ARG(config->username), STR_ARG(config->session_variables));
+    server->base = (DbServer){&db_mysql_driver, account};
     declared->server = &server->base;
     declared->namespace = config->database;
     return require_database(declared, err);

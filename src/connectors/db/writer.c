@@ -56,7 +56,7 @@ static void strip_nul(Vector *vector, size_t rows) {
         strip_nul(&vector->children[0], vector->child_rows);
     for (size_t row = 0; type_is_text(vector->type) && row < rows; row++) {
         Str *text = &VALUES(vector, Str)[row];
-        if (text->len == 0 || !memchr(text->data, 0, text->len))
+        if (!db_has_nul(*text))
             continue;
         char *kept = arena_bytes(vector->arena, text->len);
         size_t length = 0;

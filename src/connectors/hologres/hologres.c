@@ -31,6 +31,8 @@ typedef struct {
     bool is_async;
     int64_t timeout_ms;
     int64_t attempts;
+    int64_t max_probes;
+    int64_t scan_timeout_s;
 } LookupOptions;
 
 static const Option lookup_options[] = {
@@ -64,20 +66,23 @@ static const Option lookup_options[] = {
      .doc = "Attempts at a query, in place of retry-count."},
     {.key = "lookup.read.batch-size",
      .old_key = "jdbcReadBatchSize",
-     .no_effect = true,
-     .doc = "A query takes all the keys of a batch."},
+     FIELD(LookupOptions, max_probes),
+     .min = 1,
+     .doc = "The most keys in one query. By default it takes all those of a batch."},
     {.key = "lookup.read.batch-queue-size",
      .old_key = "jdbcReadBatchQueueSize",
      .no_effect = true,
-     .doc = "The same."},
+     .doc = "A batch waits for each connection."},
     {.key = "source.scan.fetch-size",
      .old_key = "jdbcScanFetchSize",
      .no_effect = true,
-     .doc = "A join on other columns than the key is a query like any other."},
+     .doc = "A query's rows come in one answer."},
     {.key = "source.scan.timeout-seconds",
      .old_key = "jdbcScanTimeoutSeconds",
-     .no_effect = true,
-     .doc = "The same."},
+     FIELD(LookupOptions, scan_timeout_s),
+     .max = INT32_MAX / 1000,
+     .doc = "How long a query may take that is not by the whole primary key, in place of "
+            "jdbcReadTimeoutMs."},
     {.key = "lookup.read.column-table.enabled",
      .no_effect = true,
      .doc = "Any table may be looked up."},
@@ -126,7 +131,13 @@ static bool plan_lookup(const TableUse *table, LookupPlan *out, Error *err) {
                    "lookup table \"%.*s\"",
                    STR_ARG(table->name));
     declared.server = access.server;
-    *out = db_plan_lookup(table, &declared);
+    HologresAccess scanning = {0};
+    if (options.scan_timeout_s)
+        TRY(hologres_access_read(table, options.scan_timeout_s * 1000, &scanning, err));
+    *out = db_plan_lookup(table, &(DbLookupConfig){declared, .scan_server = scanning.server});
+    out->max_probes = options.max_probes;
+    out->first_retry_ms = access.retries.first_delay_ms;
+    out->retry_step_ms = access.retries.delay_step_ms;
     out->cache = options.cache;
     if (out->cache.kind != LOOKUP_CACHE_LRU)
         out->cache.max_rows = 0;

@@ -69,7 +69,7 @@ const Option hologres_server_options[] = {
      FIELD(Server, access.retries.first_delay_ms),
      .fallback = "1000",
      .max = INT32_MAX,
-     .doc = "The wait before a write's first retry."},
+     .doc = "The wait before the first retry."},
     {.key = "retry-sleep-step-ms",
      .old_key = "jdbcRetrySleepStepMs",
      FIELD(Server, access.retries.delay_step_ms),

@@ -217,7 +217,7 @@ static bool plan_lookup(const TableUse *table, LookupPlan *out, Error *err) {
     DbDeclaration declared;
     Common common = {0};
     TRY(declare(table, &common, &declared, err));
-    *out = db_plan_lookup(table, &declared);
+    *out = db_plan_lookup(table, &(DbLookupConfig){declared});
     out->takes_filters = common.filter_policy == FILTERS_ALWAYS;
     TRY(options_read(table->arena, lookup_options, &table->options, out, err));
     return choose_cache(table, &out->cache, err);

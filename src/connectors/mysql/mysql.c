@@ -36,22 +36,25 @@ static const Option location_options[] = {
 };
 
 typedef struct {
-    LookupPlan plan;
+    DbLookupConfig config;
+    LookupCacheConfig cache;
+    int64_t max_retries;
+    bool takes_filters;
     unsigned follows_binlog;
 } LookupOptions;
 
 static const Option lookup_options[] = {
     {.key = "lookup.cache.strategy",
-     CHOICE_FIELD(LookupOptions, plan.cache.kind, "None", "LRU", "ALL"),
+     CHOICE_FIELD(LookupOptions, cache.kind, "None", "LRU", "ALL"),
      .fallback = "None",
      .doc = "LRU remembers recent keys, and ALL loads the whole table first."},
     {.key = "lookup.cache.max-rows",
-     FIELD(LookupOptions, plan.cache.max_rows),
+     FIELD(LookupOptions, cache.max_rows),
      .fallback = "100000",
      .min = 1,
      .doc = "Capacity of the LRU cache."},
     {.key = "lookup.cache.ttl",
-     DURATION_FIELD(LookupOptions, plan.cache.expire_after_write_ms),
+     DURATION_FIELD(LookupOptions, cache.expire_after_write_ms),
      .doc = "Lifetime of an LRU entry, by default 10s; or the time between reloads of ALL, by "
             "default for ever. 0 is for ever."},
     {.key = "lookup.cache.refresh",
@@ -59,16 +62,16 @@ static const Option lookup_options[] = {
      .fallback = "reload",
      .doc = "How ALL is kept fresh: by reloading, or by following the table's changes in the log."},
     {.key = "lookup.max-retries",
-     FIELD(LookupOptions, plan.max_retries),
+     FIELD(LookupOptions, max_retries),
      .fallback = "3",
      .doc = "Further attempts after a query has failed for a cause that can pass."},
     {.key = "lookup.max-join-rows",
-     FIELD(LookupOptions, plan.max_matches),
+     FIELD(LookupOptions, config.max_matches),
      .fallback = "1024",
      .min = 1,
      .doc = "The most rows that are joined to one input row."},
     {.key = "lookup.filter-push-down.enabled",
-     FIELD(LookupOptions, plan.takes_filters),
+     FIELD(LookupOptions, takes_filters),
      .fallback = "false",
      .doc = "Whether lookups and loads send the server the filters that it is sure to agree on."},
     {0},
@@ -162,17 +165,19 @@ static bool follow_binlog(const TableUse *table, const DbDeclaration *declared, 
 }
 
 static bool plan_lookup(const TableUse *table, LookupPlan *out, Error *err) {
-    DbDeclaration declared;
-    TRY(declare(table, &declared, err));
-    LookupOptions options = {db_plan_lookup(table, &declared)};
+    LookupOptions options = {0};
+    TRY(declare(table, &options.config.table, err));
     TRY(options_read(table->arena, lookup_options, &table->options, &options, err));
-    *out = options.plan;
+    *out = db_plan_lookup(table, &options.config);
+    out->cache = options.cache;
+    out->max_retries = options.max_retries;
+    out->takes_filters = options.takes_filters;
     if (out->cache.kind != LOOKUP_CACHE_LRU)
         out->cache.max_rows = 0;
     else if (!db_option_is_set(table, "lookup.cache.ttl"))
         out->cache.expire_after_write_ms = LRU_TTL_MS;
     out->cache.keeps_misses = true;
-    return !options.follows_binlog || follow_binlog(table, &declared, out, err);
+    return !options.follows_binlog || follow_binlog(table, &options.config.table, out, err);
 }
 
 static void set_flush_limits(const TableUse *table, const SinkOptions *options,

@@ -4,11 +4,20 @@
 
 enum { PACKET_OVERHEAD_BYTES = 64, DEFAULT_PACKET_BYTES = 4 << 20 };
 
-// Without strict mode a value that does not fit would be cut, with only a warning. The timeout
-// would end a scan whose job is held up for a minute.
+// The server's own settings, or its init_connect, could otherwise garble text, cut a result short,
+// or keep a lookup in one old snapshot. The timeout would end a scan whose job is held up.
 static const char session_setup[] =
-    "SET SESSION sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES'), "
+    "SET NAMES utf8mb4, autocommit = 1, sql_select_limit = 18446744073709551615, "
     "net_write_timeout = 86400";
+
+// Those of the server's modes that we keep, since they only judge or compute values. The others
+// change what a statement means, or what a query returns.
+static const char *const kept_modes[] = {
+    "ALLOW_INVALID_DATES",   "ERROR_FOR_DIVISION_BY_ZERO",
+    "NO_AUTO_VALUE_ON_ZERO", "NO_UNSIGNED_SUBTRACTION",
+    "NO_ZERO_DATE",          "NO_ZERO_IN_DATE",
+    "TIME_ROUND_FRACTIONAL", "TIME_TRUNCATE_FRACTIONAL",
+};
 
 static DbSession *mysql_create(const DbServer *server) {
     MysqlSession *session = memory_alloc(sizeof *session);
@@ -23,17 +32,42 @@ static bool is_analyticdb(MysqlSession *session) {
            mysql_client_execute(session->client, STR("SELECT adb_version()"), &elsewhere);
 }
 
+// Without strict mode a value that does not fit would be cut, with only a warning.
+static void choose_mode(Buffer *mode, const char *servers) {
+    mode->len = 0;
+    buffer_append_text(mode, "STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION");
+    for (size_t i = 0; servers && i < COUNT_OF(kept_modes); i++)
+        if (strstr(servers, kept_modes[i]))
+            buffer_printf(mode, ",%s", kept_modes[i]);
+}
+
+static bool set_mode(MysqlSession *session, bool keeps_zeros, Error *err) {
+    CLEANUP(buffer_free) Buffer sql = {0};
+    buffer_printf(&sql, "SET sql_mode = '%s%s'", buffer_c_string(&session->mode),
+                  keeps_zeros ? ",NO_AUTO_VALUE_ON_ZERO" : "");
+    TRY(mysql_client_execute(session->client, buffer_str(&sql), err));
+    session->keeps_zeros = keeps_zeros;
+    return true;
+}
+
+bool mysql_keep_zeros(MysqlSession *session, bool keeps_zeros, Error *err) {
+    return keeps_zeros == session->keeps_zeros || session->is_analyticdb ||
+           set_mode(session, keeps_zeros, err);
+}
+
 static bool set_up(MysqlSession *session, Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
     MysqlRow row;
     TRY(mysql_client_execute(session->client, str_from(session_setup), err));
     TRY(mysql_client_fetch_row(session->client, arena,
-                               STR("SELECT @@max_allowed_packet, @@time_zone"), 2, &row, err));
+                               STR("SELECT @@max_allowed_packet, @@time_zone, @@sql_mode"), 3, &row,
+                               err));
     int64_t packet_bytes;
     if (integer_parse(row.values[0], &packet_bytes) && packet_bytes > PACKET_OVERHEAD_BYTES)
         session->max_statement_bytes = (size_t)packet_bytes - PACKET_OVERHEAD_BYTES;
     mysql_quote_text(&session->own_zone, row.values[1]);
-    return true;
+    choose_mode(&session->mode, row.values[2].data);
+    return set_mode(session, false, err);
 }
 
 static bool mysql_connect(DbSession *self, DbPurpose purpose, Error *err) {
@@ -58,6 +92,7 @@ static void mysql_destroy(DbSession *self) {
     MysqlSession *session = (MysqlSession *)self;
     mysql_client_free(&session->client);
     buffer_free(&session->own_zone);
+    buffer_free(&session->mode);
     buffer_free(&session->scratch);
     free(session);
 }
@@ -66,13 +101,17 @@ static bool mysql_execute(DbSession *self, const char *sql, Error *err) {
     return mysql_client_execute(((MysqlSession *)self)->client, str_from(sql), err);
 }
 
+// Not the session's server, since under exactly-once one sink's session writes for all.
+static bool names_zone(const DbBinding *binding) {
+    return ((const MysqlServer *)binding->server)->config.time_zone.len > 0;
+}
+
 bool mysql_needs_instants(const MysqlSession *session, const DbBinding *binding) {
-    bool has_zone = session->server->config.time_zone.len > 0;
     for (size_t i = 0; i < binding->columns.count; i++) {
         const DbColumn *column = binding->columns.items[i];
         Type type = binding->schema.items[i].type;
         if (column && column->kind == DB_INSTANT &&
-            (type.id == TYPE_TIMESTAMP_LTZ || (has_zone && type.id == TYPE_TIMESTAMP)))
+            (type.id == TYPE_TIMESTAMP_LTZ || (type.id == TYPE_TIMESTAMP && names_zone(binding))))
             return !session->is_analyticdb;
     }
     return false;
@@ -95,7 +134,7 @@ const TimeZone *mysql_zone_of(const MysqlSession *session, const DbBinding *bind
     return passes_as_it_is ? time_zone_utc() : binding->zone;
 }
 
-static bool store_row(MysqlSession *session, const MysqlRow *found, DbRows *rows, Error *err) {
+bool mysql_store_row(MysqlSession *session, const MysqlRow *found, DbRows *rows, Error *err) {
     size_t row = db_rows_start(rows);
     ASSERT(found->count >= rows->binding.columns.count);
     for (size_t i = 0; i < rows->binding.columns.count; i++) {
@@ -113,21 +152,17 @@ static bool store_row(MysqlSession *session, const MysqlRow *found, DbRows *rows
     return db_rows_end(rows, err);
 }
 
-bool mysql_read_rows(MysqlSession *session, Str sql, DbRows *rows, Error *err) {
-    TRY(mysql_client_query(session->client, sql, err));
+static bool mysql_query_rows(DbSession *self, const char *sql, DbRows *rows, Error *err) {
+    MysqlSession *session = (MysqlSession *)self;
+    TRY(mysql_use_utc(session, mysql_needs_instants(session, &rows->binding), err));
+    TRY(mysql_client_query(session->client, str_from(sql), err));
     for (;;) {
         MysqlRow found;
         TRY(mysql_client_next_row(session->client, &found, err));
         if (!found.values)
             return true;
-        TRY(store_row(session, &found, rows, err));
+        TRY(mysql_store_row(session, &found, rows, err));
     }
-}
-
-static bool mysql_query_rows(DbSession *self, const char *sql, DbRows *rows, Error *err) {
-    MysqlSession *session = (MysqlSession *)self;
-    TRY(mysql_use_utc(session, mysql_needs_instants(session, &rows->binding), err));
-    return mysql_read_rows(session, str_from(sql), rows, err);
 }
 
 static bool mysql_check_readable(const DbColumn *column, Type type, Error *err) {
@@ -140,6 +175,7 @@ static bool mysql_blames_row(const DbSession *self) {
         1062, 1586,                   // A duplicate key.
         1264, 1265, 1292, 1366, 1367, // A value that is out of range, or not of the type.
         1406, 1416, 3140,             // Too long; no geometry; no JSON.
+        1267, 1270, 1271, 3854, 3988, // A key that the column's character set cannot hold.
         1451, 1452,                   // A foreign key.
         1369, 3819, 4025,             // A view's check, MySQL's CHECK, and MariaDB's.
         1526, 1644,                   // No partition; a trigger's SIGNAL.

@@ -44,7 +44,7 @@ void mysql_append_type(Buffer *sql, Type type, bool in_key) {
         append_string_type(sql, type, in_key);
 }
 
-// It has to be a plain literal. This one ends where it should under every sql_mode.
+// It has to be a plain literal. In our sql_mode a backslash escapes.
 static void append_comment(Buffer *sql, Str comment) {
     if (!comment.len)
         return;

@@ -11,6 +11,8 @@ typedef struct {
     bool is_analyticdb;
     Buffer own_zone; // The session's time zone at first, as a literal.
     bool in_utc;
+    Buffer mode; // Its sql_mode, but for `keeps_zeros`.
+    bool keeps_zeros;
     bool row_was_too_large; // For the last statement.
     Buffer scratch;
 } MysqlSession;
@@ -22,7 +24,10 @@ bool mysql_needs_instants(const MysqlSession *session, const DbBinding *binding)
 MUST_USE bool mysql_use_utc(MysqlSession *session, bool in_utc, Error *err);
 // The zone that relates the column's values to the declared ones.
 const TimeZone *mysql_zone_of(const MysqlSession *session, const DbBinding *binding, size_t column);
-MUST_USE bool mysql_read_rows(MysqlSession *session, Str sql, DbRows *rows, Error *err);
+// Whether a 0 for an AUTO_INCREMENT column is a value, and not a request for the next number.
+MUST_USE bool mysql_keep_zeros(MysqlSession *session, bool keeps_zeros, Error *err);
+MUST_USE bool mysql_store_row(MysqlSession *session, const MysqlRow *found, DbRows *rows,
+                              Error *err);
 
 // mysql_catalog.c
 MUST_USE bool mysql_describe(DbSession *self, Arena *arena, Str namespace, Str name, DbTable *out,

@@ -30,6 +30,17 @@ static bool is_finite(const Vector *vector, size_t row) {
     return vector->physical != PHYSICAL_F64 || isfinite(VALUES(vector, double)[row]);
 }
 
+static bool is_plain_number(Str text) {
+    size_t digits = 0;
+    size_t points = 0;
+    for (size_t i = str_starts_with(text, STR("-")); i < text.len; i++) {
+        digits += text.data[i] >= '0' && text.data[i] <= '9';
+        points += text.data[i] == '.';
+    }
+    return digits > 0 && points <= 1 &&
+           digits + points + str_starts_with(text, STR("-")) == text.len;
+}
+
 // A number that meets text is quoted, since as a number 0 would equal nearly any text.
 static void append_literal(MysqlSession *session, Buffer *sql, const DbBinding *binding,
                            const Batch *batch, size_t column, size_t row) {
@@ -57,6 +68,52 @@ static void append_literal(MysqlSession *session, Buffer *sql, const DbBinding *
     }
 }
 
+// The rows that a lookup's queries find. The last value of each tells its probe.
+typedef struct {
+    DbRows *rows;
+    size_t probe_count;
+    size_t *counts;     // For each probe, of the rows that it has matched.
+    HashMap *positions; // From that value, if it is an integer key; NULL if it is the position.
+} Matches;
+
+static void matches_free(Matches *matches) {
+    hash_map_free(&matches->positions);
+}
+
+static Str bytes_of(const int64_t *number) {
+    return (Str){(const char *)number, sizeof *number};
+}
+
+static bool find_probe(const Matches *matches, const MysqlRow *found, int64_t *position) {
+    TRY(integer_parse(found->values[found->count - 1], position));
+    if (matches->positions) {
+        Str key = bytes_of(position);
+        const MapEntry *entry = hash_map_find(matches->positions, key, hash_bytes(key));
+        TRY(entry);
+        *position = entry->marks;
+    }
+    return (uint64_t)*position < matches->probe_count;
+}
+
+static bool read_matches(MysqlSession *session, Str sql, Matches *matches, Error *err) {
+    DbRows *rows = matches->rows;
+    TRY(mysql_client_query(session->client, sql, err));
+    for (;;) {
+        MysqlRow found;
+        int64_t position;
+        TRY(mysql_client_next_row(session->client, &found, err));
+        if (!found.values)
+            return true;
+        if (!find_probe(matches, &found, &position))
+            return FAIL(err, "the database returned a row that was not asked for");
+        if (rows->max_matches && matches->counts[position]++ >= rows->max_matches)
+            continue;
+        TRY(mysql_store_row(session, &found, rows, err));
+        Batch *batch = rows->batch;
+        VALUES(&batch->columns[batch->column_count - 1], int64_t)[batch->rows - 1] = position;
+    }
+}
+
 // Makes statements of a head, rows with a separator between them, and a tail, and runs each.
 typedef struct Packer Packer;
 
@@ -72,7 +129,7 @@ struct Packer {
     const char *separator;
     size_t max_rows;
     void (*append_row)(Packer *packer, size_t row);
-    DbRows *results; // NULL unless it is a query.
+    Matches *matches; // NULL unless it is a query.
 };
 
 static void packer_free(Packer *packer) {
@@ -115,15 +172,25 @@ static bool run_packed(Packer *packer, Selection rows, Error *err) {
             return WITH_HINT(err, "Raise that variable on the server.");
         }
         Str sql = buffer_str(&packer->sql);
-        TRY(packer->results ? mysql_read_rows(packer->session, sql, packer->results, err)
+        TRY(packer->matches ? read_matches(packer->session, sql, packer->matches, err)
                             : mysql_client_execute(packer->session->client, sql, err));
         done += count;
     }
     return true;
 }
 
+// In quotes a number may be compared as a DOUBLE, which takes long neighbours as equal.
+static void append_key_value(Packer *packer, size_t column, size_t row) {
+    const Vector *vector = &packer->batch->columns[column];
+    if (type_is_text(vector->type) && packer->binding->columns.items[column]->kind == DB_NUMBER &&
+        !vector_is_null(vector, row) && is_plain_number(VALUES(vector, Str)[row]))
+        buffer_append_str(&packer->sql, VALUES(vector, Str)[row]);
+    else
+        append_literal(packer->session, &packer->sql, packer->binding, packer->batch, column, row);
+}
+
 static void append_lone_value(Packer *packer, size_t row) {
-    append_value(packer, 0, row);
+    append_key_value(packer, packer->columns.items[0], row);
 }
 
 static void append_key_equalities(Packer *packer, size_t row) {
@@ -132,7 +199,7 @@ static void append_key_equalities(Packer *packer, size_t row) {
         buffer_append_text(&packer->sql, i ? " AND " : "");
         buffer_append_str(&packer->sql, packer->binding->columns.items[column]->quoted);
         buffer_append_char(&packer->sql, '=');
-        append_literal(packer->session, &packer->sql, packer->binding, packer->batch, column, row);
+        append_key_value(packer, column, row);
     }
 }
 
@@ -215,9 +282,20 @@ static void pack_insert(Arena *arena, Packer *packer, const DbWrite *write) {
     packer->append_row = append_tuple;
 }
 
+// Any of these may be an AUTO_INCREMENT column, in which the key 0 would make a new row each time.
+static bool has_defaulted_number_in_key(const DbWrite *write) {
+    for (size_t i = 0; i < write->key.count; i++) {
+        const DbColumn *column = write->target->columns.items[write->key.items[i]];
+        if (column->kind == DB_NUMBER && column->has_default)
+            return true;
+    }
+    return false;
+}
+
 bool mysql_write(DbSession *self, const DbWrite *write, Error *err) {
     MysqlSession *session = (MysqlSession *)self;
     TRY(mysql_use_utc(session, mysql_needs_instants(session, write->target), err));
+    TRY(mysql_keep_zeros(session, has_defaulted_number_in_key(write), err));
     CLEANUP(arena_free) Arena *arena = arena_new();
     CLEANUP(packer_free)
     Packer packer = {session, write->target, write->batch, write->columns, write->key};
@@ -230,24 +308,14 @@ bool mysql_write(DbSession *self, const DbWrite *write, Error *err) {
     return run_packed(&packer, write->rows, err);
 }
 
-static Str bytes_of(const int64_t *number) {
-    return (Str){(const char *)number, sizeof *number};
-}
-
-// Turns each key that the server sent back into the position of its probe.
-static void find_positions(const Batch *probes, Batch *found) {
-    CLEANUP(hash_map_free) HashMap *positions = hash_map_new();
+static HashMap *index_integers(const Batch *probes) {
+    HashMap *positions = hash_map_new();
     for (size_t row = 0; row < probes->rows; row++) {
         int64_t probe = (int64_t)vector_get_integer(&probes->columns[0], row);
         Str key = bytes_of(&probe);
         hash_map_obtain(positions, key, hash_bytes(key), 0, NULL)->marks = (uint32_t)row;
     }
-    int64_t *numbers = found->columns[found->column_count - 1].values;
-    for (size_t row = 0; row < found->rows; row++) {
-        Str key = bytes_of(&numbers[row]);
-        const MapEntry *entry = hash_map_find(positions, key, hash_bytes(key));
-        numbers[row] = entry ? (int64_t)entry->marks : -1;
-    }
+    return positions;
 }
 
 // Integers have no collation, so the cheapest query will do.
@@ -256,9 +324,8 @@ static bool match_integers(Packer *packer, Str condition, Error *err) {
                   packer->binding->table->quoted.data);
     pack_key_condition(packer);
     db_sql_and(&packer->tail, condition);
-    TRY(run_packed(packer, (Selection){.count = packer->batch->rows}, err));
-    find_positions(packer->batch, packer->results->batch);
-    return true;
+    packer->matches->positions = index_integers(packer->batch);
+    return run_packed(packer, (Selection){.count = packer->batch->rows}, err);
 }
 
 static void append_numbered_probe(Packer *packer, size_t row) {
@@ -300,7 +367,9 @@ bool mysql_match(DbSession *self, const DbBinding *keys, const Batch *probes, St
     TRY(mysql_use_utc(session, in_utc, err));
     CLEANUP(arena_free) Arena *arena = arena_new();
     ColumnList all = column_list_range(arena, probes->column_count);
-    CLEANUP(packer_free) Packer packer = {session, keys, probes, all, all, .results = rows};
+    CLEANUP(matches_free)
+    Matches matches = {rows, probes->rows, ARENA_ARRAY(arena, size_t, probes->rows)};
+    CLEANUP(packer_free) Packer packer = {session, keys, probes, all, all, .matches = &matches};
     db_sql_select(&packer.sql, &rows->binding);
     const MysqlColumn *first = keys->columns.items[0]->detail;
     if (all.count == 1 && first->kind == MYSQL_KIND_INTEGER &&

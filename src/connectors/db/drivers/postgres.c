@@ -26,7 +26,10 @@ void postgres_quote_text(Buffer *sql, Str text) {
     for (size_t i = 0; i < text.len; i++) {
         if (text.data[i] == '\'' || text.data[i] == '\\')
             buffer_append_char(sql, text.data[i]);
-        buffer_append_char(sql, text.data[i]);
+        if (text.data[i])
+            buffer_append_char(sql, text.data[i]);
+        else // The server refuses this, whereas the byte itself would end the statement.
+            buffer_append_text(sql, "\\000");
     }
     buffer_append_char(sql, '\'');
 }

@@ -28,14 +28,18 @@ static const char table_query[] =
     "FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace "
     "WHERE c.oid = COALESCE(to_regclass(%s), to_regclass(lower(%s)))";
 
+// A type to cast to has its schema, since another sink's session may run the statement.
 static const char columns_query[] =
-    "SELECT a.attname, format_type(a.atttypid, a.atttypmod), b.oid, format_type(b.oid, -1), "
+    "SELECT a.attname, format_type(a.atttypid, a.atttypmod), b.oid, "
+    "CASE s.nspname WHEN 'pg_catalog' THEN format_type(b.oid, -1) "
+    "ELSE quote_ident(s.nspname) || '.' || quote_ident(b.typname) END, "
     "b.typcategory, a.attnotnull, a.atthasdef OR a.attidentity <> '' OR t.typdefault IS NOT NULL, "
     "%s, b.typname IN ('bpchar', 'citext') OR %s, "
     "'quote_literal(t.' || quote_ident(a.attname) || ')', b.typelem, "
     "CASE t.typtype WHEN 'd' THEN t.typtypmod ELSE a.atttypmod END "
     "FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid "
     "JOIN pg_type b ON b.oid = CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE t.oid END "
+    "JOIN pg_namespace s ON s.oid = b.typnamespace "
     "LEFT JOIN pg_collation l ON l.oid = a.attcollation "
     "WHERE a.attrelid = %.*s AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum";
 

@@ -79,6 +79,15 @@ static bool append_create_schema(DbSession *self, Buffer *sql, Str name, Error *
     return true;
 }
 
+// PostgreSQL's text cannot hold a NUL, and a comment is not worth stopping for.
+static void append_comment_text(Buffer *sql, Str comment) {
+    CLEANUP(buffer_free) Buffer kept = {0};
+    for (size_t i = 0; i < comment.len; i++)
+        buffer_append(&kept, &comment.data[i], comment.data[i] != 0);
+    buffer_append_text(sql, " IS ");
+    postgres_quote_text(sql, buffer_str(&kept));
+}
+
 static void append_column_comment(Buffer *sql, const DbDeclaration *declared, size_t column) {
     Str comment = table_version_column_comment(declared->version, column);
     if (!comment.len)
@@ -87,8 +96,7 @@ static void append_column_comment(Buffer *sql, const DbDeclaration *declared, si
     db_sql_table_name(sql, '"', declared->namespace, declared->name);
     buffer_append_char(sql, '.');
     db_sql_column_name(sql, declared, column);
-    buffer_append_text(sql, " IS ");
-    postgres_quote_text(sql, comment);
+    append_comment_text(sql, comment);
 }
 
 static void append_comments(Buffer *sql, const DbDeclaration *declared) {
@@ -98,8 +106,7 @@ static void append_comments(Buffer *sql, const DbDeclaration *declared) {
         return;
     buffer_append_text(sql, "; COMMENT ON TABLE ");
     db_sql_table_name(sql, '"', declared->namespace, declared->name);
-    buffer_append_text(sql, " IS ");
-    postgres_quote_text(sql, declared->version->comment);
+    append_comment_text(sql, declared->version->comment);
 }
 
 static void append_property(Buffer *sql, const DbDeclaration *declared, Str key, Str value) {

@@ -154,7 +154,7 @@ bool postgres_route(DbSession *self, Arena *arena, const DbBinding *target, cons
         db_value_format(&text, values, row, target->table->partition_column->kind, target->zone);
         Str value = {buffer_c_string(&text), text.len};
         bool may_create = creates && !partitions.has_default &&
-                          batch_kind(changes, row) != ROW_DELETE && strlen(value.data) == value.len;
+                          batch_kind(changes, row) != ROW_DELETE && !db_has_nul(value);
         if (may_create && !find_child(&partitions, value))
             TRY(create_child(&partitions, value, err));
         const DbTable *child = find_child(&partitions, value);

@@ -185,6 +185,9 @@ static bool run_write(PostgresSession *session, const DbWrite *write, bool lists
     CLEANUP(statement_free) Statement statement = {0};
     if (removes(write)) {
         add_removal(&statement, write, lists_values);
+    } else if (write->columns.count == 0) { // Each column takes its default.
+        buffer_printf(&statement.sql, "INSERT INTO %s SELECT FROM generate_series(1, %zu)",
+                      write->target->table->quoted.data, write->rows.count);
     } else {
         db_sql_insert_into(&statement.sql, write);
         (lists_values ? add_listed_rows : add_rows)(&statement, write);
@@ -218,7 +221,7 @@ static bool write_listed(PostgresSession *session, const DbWrite *write, Error *
 
 bool postgres_write(DbSession *self, const DbWrite *write, Error *err) {
     PostgresSession *session = (PostgresSession *)self;
-    if (write->action == DB_LOAD)
+    if (write->action == DB_LOAD && write->columns.count > 0)
         return copy(session, write, err);
     if (must_list_values(session, write))
         return write_listed(session, write, err);
@@ -247,7 +250,7 @@ static Vector without_nul_text(Arena *arena, const Vector *probes, size_t count)
     for (size_t row = 0; row < count; row++) {
         Str text = VALUES(probes, Str)[row];
         VALUES(&copy, Str)[row] = text;
-        if (text.len && memchr(text.data, 0, text.len))
+        if (db_has_nul(text))
             vector_set_null(&copy, row);
     }
     return copy;

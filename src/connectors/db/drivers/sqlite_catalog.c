@@ -57,13 +57,24 @@ static bool is_collated(SqliteSession *session, Arena *arena, Str table, Str col
     return collation && !str_is_nocase(str_from(collation), "BINARY");
 }
 
+// quote() ends a text at its first NUL. The plus sign keeps the cast from having an affinity.
+static Str select_literal(Arena *arena, Str column) {
+    CLEANUP(buffer_free) Buffer quoted = {0};
+    buffer_append_quoted(&quoted, column, '"');
+    const char *name = buffer_c_string(&quoted);
+    return str_format(arena,
+                      "CASE typeof(t.%s) WHEN 'text' THEN '+CAST(X''' || hex(t.%s) || "
+                      "''' AS TEXT)' ELSE quote(t.%s) END",
+                      name, name, name);
+}
+
 // A lone INTEGER key is the row's id, which is never NULL and is filled in if it is left out.
 static const char columns_query[] =
     "WITH c AS (SELECT * FROM pragma_table_xinfo(%s) WHERE hidden <> 1), "
     "id AS (SELECT cid FROM c WHERE pk AND upper(type) = 'INTEGER' "
     "AND (SELECT max(pk) FROM c) = 1) "
-    "SELECT name, type, \"notnull\" OR cid IN id, dflt_value IS NOT NULL OR cid IN id, hidden > 1, "
-    "'quote(t.\"' || replace(name, '\"', '\"\"') || '\")' FROM c ORDER BY cid";
+    "SELECT name, type, \"notnull\" OR cid IN id, dflt_value IS NOT NULL OR cid IN id, hidden > 1 "
+    "FROM c ORDER BY cid";
 
 static const char keys_query[] =
     "SELECT '', name, pk FROM pragma_table_info(%s) WHERE pk UNION ALL "
@@ -81,7 +92,7 @@ bool sqlite_describe(DbSession *self, Arena *arena, Str namespace, Str name, DbT
     const Batch *columns;
     const Batch *keys;
     TRY(db_query_text(&db_sqlite_driver, self, arena, str_format(arena, columns_query, text).data,
-                      6, &columns, err));
+                      5, &columns, err));
     TRY(db_query_text(&db_sqlite_driver, self, arena,
                       str_format(arena, keys_query, text, text).data, 2, &keys, err));
 
@@ -96,7 +107,7 @@ bool sqlite_describe(DbSession *self, Arena *arena, Str namespace, Str name, DbT
             .not_null = db_flag_at(columns, row, 2),
             .has_default = db_flag_at(columns, row, 3),
             .generated = db_flag_at(columns, row, 4),
-            .selected_literal = str_copy(arena, db_text_at(columns, row, 5)),
+            .selected_literal = select_literal(arena, db_text_at(columns, row, 0)),
         };
         column.collated = is_collated((SqliteSession *)self, arena, name, column.name);
         db_table_add_column(arena, out, '"', column);

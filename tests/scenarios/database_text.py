@@ -1,0 +1,126 @@
+"""Names and values stay data in all that is sent to a database, however the server is set up."""
+import json
+
+from change_feed import ChangeFeed
+from database_jobs import lookup, printed, run
+from scenario_database import difference, table_ddl
+from scenario_world import COPY, EXACTLY_ONCE, Database, World, also_on_mysql, keyed
+
+NAME = "a`b'c\"杭`%s?\\"
+WORDS = ["", "'", "\\", "\\'", "''); --", '"', "`", "%s ? $1", "杭\\", "😀", "a", "a ", "\n\x1a"]
+NUL_WORDS = ["\0", "a\0", "\0'\\"]
+
+
+def quoted(name: str, quote: str) -> str:
+    return quote + name.replace(quote, quote * 2) + quote
+
+
+KEY, VALUE = quoted(NAME, "`"), quoted(NAME + "2", "`")
+COLUMNS = keyed(f"{KEY} STRING, {VALUE} STRING", KEY)
+
+
+def changes(w: World, rows: list[tuple[str, str, str | None]], more_columns: str = "") -> str:
+    """The DDL of `src`, a file of these operations, keys and values."""
+    events = [{"op": op, "before" if op == "d" else "after": {NAME: key, NAME + "2": value}} for op, key, value in rows]
+    w.write("changes.json", "".join(json.dumps(event) + "\n" for event in events))
+    return table_ddl("src", COLUMNS + more_columns,
+                     {"connector": "filesystem", "path": "changes.json", "format": "debezium-json"})
+
+
+def pairs(w: World, *statements: str) -> list[tuple[str, str]]:
+    """The rows of a query that gives two texts, as k and v."""
+    rows = map(json.loads, run(w, *statements, flags=("--output", "json")).out.splitlines())
+    return sorted((row["k"], row["v"]) for row in rows)
+
+
+def write_read_and_delete(w: World, database: Database, words: list[str], table: str = NAME, quote: str = '"',
+                          folder: str = "state") -> None:
+    in_sql = quoted(NAME, quote)
+    stored = database.query(f"SELECT * FROM {in_sql}")
+    rows = [(word, word * 2) for word in words]
+    sink = database.declare(COLUMNS, {**EXACTLY_ONCE, "sink.create-table": "true"}, table)
+    run(w, changes(w, [("c", *row) for row in rows]), sink, COPY, flags=("--checkpoint-dir", folder))
+    assert not difference(stored(), rows)
+
+    plain = database.declare(COLUMNS, table=table)
+    probes = changes(w, [("c", word, None) for word in words], ", pt AS PROCTIME()")
+    join = f"""SELECT s.{KEY} AS k, d.{VALUE} AS v FROM src AS s
+               JOIN dst FOR SYSTEM_TIME AS OF s.pt AS d ON s.{KEY} = d.{KEY}"""
+    scan = f"SELECT {KEY} AS k, {VALUE} AS v FROM dst"
+    filtered = f"{scan} WHERE {KEY} IN ('''', '''''); --')"
+    assert pairs(w, probes, plain, join, scan, filtered) == sorted([*rows, *rows, rows[1], rows[4]])
+
+    for parity in (0, 1):
+        run(w, changes(w, [("d", *row) for row in rows[parity::2]]), plain, COPY)
+        assert not difference(stored(), [] if parity else rows[1::2])
+    database.run(f"DROP TABLE {in_sql}")
+
+
+@also_on_mysql
+def scenario_in_mysql_under_any_mode_and_character_set(w: World) -> None:
+    """In GBK the last byte of 杭 would swallow the backslash or the backtick that follows it."""
+    odd = "NO_BACKSLASH_ESCAPES,ANSI,PAD_CHAR_TO_FULL_LENGTH" + (",EMPTY_STRING_IS_NULL,ORACLE" * (w.flavour == "mariadb"))
+    for number, setup in enumerate(["", f"SET NAMES gbk, sql_mode = '{odd}', sql_select_limit = 1, autocommit = 0"]):
+        w.server.set_global("init_connect", setup)
+        write_read_and_delete(w, w.mysql, WORDS + NUL_WORDS, quote="`", folder=f"state{number}")
+
+
+def scenario_in_postgres_with_the_old_string_syntax(w: World) -> None:
+    w.postgres.run("ALTER DATABASE mart SET standard_conforming_strings = off; ALTER DATABASE mart SET client_encoding = GBK")
+    write_read_and_delete(w, w.postgres, WORDS, table=quoted(NAME, '"'))
+
+
+def scenario_in_sqlite(w: World) -> None:
+    write_read_and_delete(w, w.sqlite, WORDS + NUL_WORDS)
+
+
+def scenario_a_nul_in_a_name_or_an_option_is_refused(w: World) -> None:
+    table = w.sqlite.declare("n INT", table="NAME").replace("'NAME'", r"U&'a\0000b'")
+    assert 'option "table-name" holds U+0000' in run(w, table, "INSERT INTO dst VALUES (1)", status=2).err
+
+
+@also_on_mysql
+def scenario_an_ignored_null_is_read_back_by_an_awkward_key(w: World) -> None:
+    w.mysql.run(f"CREATE TABLE {KEY} ({KEY} VARBINARY(20) PRIMARY KEY, {VALUE} TEXT NOT NULL)")
+    sink = w.mysql.declare(COLUMNS, {"sink.ignore-null-when-update": "true"}, NAME, connector="mysql")
+    words = WORDS + NUL_WORDS
+    run(w, changes(w, [("c", word, word) for word in words]), sink, COPY)
+    run(w, changes(w, [("c", word, None) for word in words]), sink, COPY)
+    w.expect(w.mysql.query(f"SELECT * FROM {KEY}"), [(word.encode(), word) for word in words])
+
+
+@also_on_mysql
+def scenario_a_long_number_declared_as_text_deletes_only_its_own_row(w: World) -> None:
+    """As a DOUBLE each of these is the same."""
+    keys = [str(10**24 + n) for n in range(4)]
+    w.mysql.run(f"CREATE TABLE t ({KEY} DECIMAL(30) PRIMARY KEY, {VALUE} TEXT)")
+    sink = w.mysql.declare(COLUMNS, table="t")
+    run(w, changes(w, [("c", key, "") for key in keys]), sink, COPY)
+    run(w, changes(w, [("d", key, "") for key in keys[:2]]), sink, COPY)
+    w.expect(w.mysql.query(f"SELECT {KEY} FROM t"), [(key,) for key in keys[2:]])
+    dim = w.mysql.declare(COLUMNS, table="t", name="dim")
+    assert printed(run(w, dim, lookup(f"('{keys[1]}'), ('{keys[2]}')", f"p.k = d.{KEY}", f"d.{KEY}"))) == [keys[2]]
+
+
+@also_on_mysql
+def scenario_a_key_of_zero_is_no_request_for_the_next_number(w: World) -> None:
+    """Without a key it is one, as in Flink."""
+    w.mysql.run("CREATE TABLE t (id INT AUTO_INCREMENT PRIMARY KEY, qty INT)")
+    run(w, w.mysql.declare(keyed("id INT, qty INT"), table="t"), "INSERT INTO dst VALUES (0, 1)", "INSERT INTO dst VALUES (0, 2)")
+    run(w, w.mysql.declare("id INT, qty INT", table="t"), "INSERT INTO dst VALUES (0, 3)")
+    w.expect(w.mysql.query("SELECT id = 0, qty FROM t"), [(1, 2), (0, 3)])
+
+
+def scenario_a_lookup_sees_changes_on_a_server_without_autocommit(w: World) -> None:
+    """There are more rows than connections."""
+    w.server.set_global("init_connect", "SET autocommit = 0")
+    w.mysql.run("CREATE TABLE t (k INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 0)")
+    feed = ChangeFeed(w.folder, w.sqlite)
+    job = w.start(feed.declare(keyed("id INT, grp INT, pt AS PROCTIME()")), w.mysql.declare("k INT, v INT", table="t", name="dim"),
+                  "SELECT s.id, d.v FROM src AS s JOIN dim FOR SYSTEM_TIME AS OF s.pt AS d ON s.grp = d.k")
+    for key in range(5):
+        w.mysql.run(f"UPDATE t SET v = {key}")
+        feed.put((key, 1, 0, ""))
+        w.wait("the row was not joined", lambda key=key: len(job.table()) > key)
+    assert not difference(job.table(), [(n, n) for n in range(5)])
+    job.stop()
