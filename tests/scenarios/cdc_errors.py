@@ -122,7 +122,7 @@ def scenario_key_altered_in_the_snapshot(w: World) -> None:
     job = w.start(w.cdc(items(), {CHUNK_SIZE: 20, RATE_LIMIT: 200}), SELECT)
     w.wait("no row came", job.changes)
     w.source.run("ALTER TABLE items DROP PRIMARY KEY, ADD PRIMARY KEY (grp, id)")
-    job.exits(1, saying="key was altered")
+    job.exits(1, saying="key.* was altered")
 
 
 def scenario_changes_with_no_rows_get_a_warning(w: World) -> None:
@@ -130,7 +130,7 @@ def scenario_changes_with_no_rows_get_a_warning(w: World) -> None:
     job = w.start(w.cdc(), SELECT).streaming()
     w.source.run("TRUNCATE items; DROP TABLE items")
     w.wait("no warning of the drop", lambda: "was dropped" in job.stderr())
-    assert "was truncated" in job.stderr()
+    assert "gained or lost rows" in job.stderr()
 
 
 @also_on_mysql
@@ -152,7 +152,7 @@ def scenario_start_that_the_log_does_not_have(w: World) -> None:
     w.source.add_items([100])
     for file, offset in (("binlog.000001", 4), (w.server.position()[0], 200), (w.server.position()[0], 10**6)):
         start = {"scan.startup.specific-offset.file": file, "scan.startup.specific-offset.pos": offset}
-        refused(w, w.cdc(options={"scan.startup.mode": "specific-offset", **start}), "purged.*or is not the start of an event")
+        refused(w, w.cdc(options={"scan.startup.mode": "specific-offset", **start}), "is not the start of an event")
     refused(w, w.cdc(options={"scan.startup.mode": "timestamp", "scan.startup.timestamp-millis": 1000}),
             r"purged[\s\S]*Choose a later time")
 

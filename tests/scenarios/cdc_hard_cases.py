@@ -1,7 +1,9 @@
 """The CDC source where a snapshot, a transaction or a statement is out of the ordinary."""
 import json
 import random
+from contextlib import closing
 
+from mysql_relay import Relay
 from scenario_world import CHUNK_KEY, CHUNK_SIZE, RATE_LIMIT, SELECT, World, also_on_mysql, items, keyed
 
 
@@ -123,3 +125,48 @@ def scenario_values_that_do_not_fit_become_dead_letters(w: World) -> None:
     letters = [json.loads(line) for line in (w.folder / "dead.json").read_text().splitlines()]
     w.expect(lambda: [(letter["op"], *letter["row"].values()) for letter in letters],
              [("+I", 2, 200), ("+U", 1, 300), ("-U", 2, 200), ("+I", 4, 400)])
+
+
+@also_on_mysql
+def scenario_ranges_of_an_enum_key_use_its_index(w: World) -> None:
+    """Its labels look like other labels' numbers, and 0 is the value of one that was not valid."""
+    w.source.run("SET sql_mode = ''; CREATE TABLE t (kind ENUM('3', '1', '', 'a'), id INT, PRIMARY KEY (kind, id))")
+    w.source.insert("t", [(n % 5, n) for n in range(2000)])
+
+    def rows_read() -> int:
+        return int(w.server.admin("SHOW GLOBAL STATUS LIKE 'Handler_read_next'")[0][1])
+
+    before = rows_read()
+    w.expect(w.run(w.cdc(keyed("kind STRING, id INT", "kind, id"), {CHUNK_SIZE: 30, "scan.startup.mode": "snapshot"}, "t"),
+                   SELECT), "SELECT * FROM t")
+    count = rows_read() - before
+    w.require(f"the server read {count} rows", 2000 < count < 10_000)
+
+
+@also_on_mysql
+def scenario_kept_text_keys_are_not_compared_for_every_range(w: World) -> None:
+    """Without GTIDs, every change in the newest file is kept until its range comes."""
+    w.only_on("mysql")
+    w.server.restart_with("--gtid-mode=OFF")
+    w.source.run("CREATE TABLE t (id VARCHAR(9) PRIMARY KEY, n INT)")
+    w.source.insert("t", [(f"{'aBcD'[n % 4]}{n}", n) for n in range(3000)])
+    w.source.run("UPDATE t SET n = -n WHERE n % 3 = 0; DELETE FROM t WHERE n % 7 = 0")
+    with closing(Relay(w.server.port)) as relay:
+        job = w.start(w.cdc(keyed("id STRING, n INT"), {"port": relay.port, CHUNK_SIZE: 20}, "t"), SELECT).streaming()
+        w.expect(job, "SELECT * FROM t")
+        job.stop()
+    count = sum(packet.count(b" AS w") for link in relay.links for packet in link.packets)
+    w.require(f"the server compared {count} keys", 2500 < count < 60_000)  # All for each range are 190,000.
+
+
+@also_on_mysql
+def scenario_columns_that_the_server_hides_or_computes(w: World) -> None:
+    hidden = "UNIQUE (body)" if w.flavour == "mariadb" else "INDEX ((n + 1))"  # Either makes a column of its own.
+    w.source.run(f"""CREATE TABLE t (id INT PRIMARY KEY, secret INT INVISIBLE DEFAULT 7, n INT, body TEXT,
+                                     twice INT AS (2 * n) VIRTUAL, thrice INT AS (3 * n) STORED, {hidden});
+                     INSERT INTO t (id, n, body) VALUES (1, 1, 'a'), (2, 2, 'b')""")
+    job = w.start(w.cdc(keyed("id INT, secret INT, twice INT, thrice INT"), table="t"), SELECT).streaming()
+    for ddl in ("DO 0", "ALTER TABLE t ADD last INT", "ALTER TABLE t ADD half INT AS (n DIV 2) VIRTUAL AFTER id"):
+        w.source.run(f"""{ddl}; UPDATE t SET n = n + 10, secret = n; DELETE FROM t ORDER BY id LIMIT 1;
+                         INSERT INTO t (id, n, body) VALUES ({len(ddl)}, 5, '{ddl}')""")
+        w.expect(job, "SELECT id, secret, twice, thrice FROM t")

@@ -224,3 +224,18 @@ def scenario_bad_options(w: World) -> None:
         ({"tables.exclude": "shop.t"}, 1, "no table matches"),
     ]:
         start(w, options=options).exits(status, saying=saying)
+
+
+def scenario_server_that_stores_names_in_lower_case(w: World) -> None:
+    w.only_on("mariadb")  # MySQL cannot change that once it is installed.
+    w.server.restart_with("--lower-case-table-names=1")
+    job = start(w, options=CREATED).streaming()
+    w.source.run("CREATE TABLE Shop.Late (id INT PRIMARY KEY); ALTER TABLE LATE ADD n INT; INSERT INTO lATE VALUES (1, 2)")
+    w.expect(lambda: first_values(job, "late"), [(1,)])
+
+
+def scenario_either_switch_keeps_tinyint1_a_number(w: World) -> None:
+    w.source.run("CREATE TABLE t (flag TINYINT(1), id INT PRIMARY KEY); INSERT INTO t VALUES (5, 1)")
+    for options, shown in (({}, "true"), ({"treat-tinyint1-as-boolean.enabled": "false"}, "5"),
+                           ({"jdbc.properties.tinyInt1isBit": "false"}, "5")):
+        assert first_values(start(w, options={"scan.startup.mode": "snapshot", **options}).exits(0), "t") == [(shown,)]

@@ -198,8 +198,8 @@ def scenario_odd_values_are_the_same_from_snapshot_and_log(w: World) -> None:
     insert(4)
     w.wait("rows are missing", lambda: len(job.table()) == 8)
     rows = [row[1:] for row in job.table()]
-    assert [(kind, early, late) for n in range(4) for kind, early, late in zip(columns, rows[n], rows[n + 4])
-            if early != late] == []
+    unlike = [cells for n in range(4) for cells in zip(columns, rows[n], rows[n + 4]) if cells[1] != cells[2]]
+    assert not unlike, unlike
     first = dict(zip(columns, rows[0]))
     assert first["GEOMETRY"] == '{"coordinates":[1,-2.5],"type":"Point","srid":0}'
     assert (first["JSON"] == '{"a":"b, c: \\" d","e":[1,2]}') == (w.flavour != "mariadb")

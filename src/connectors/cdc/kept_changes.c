@@ -2,14 +2,18 @@
 
 #include "state/sqlite_file.h"
 
-enum { KEYS_PER_ROUND = 2048, CHANGE_OVERHEAD_BYTES = 160 };
+enum { KEYS_PER_ROUND = 2048, FEW_KEYS = 16, CHANGE_OVERHEAD_BYTES = 160 };
 
-// One transaction that never ends, since nothing here has to outlive the process.
+// One transaction that never ends, since nothing here has to outlive the process. A change's fence,
+// unless it is empty, is a key that the server has said lies before the change's own.
 static const char setup[] =
     "PRAGMA journal_mode = OFF; PRAGMA cache_size = -8000; BEGIN;"
-    "CREATE TABLE change (id INTEGER PRIMARY KEY, tbl, key, mark, retracts, row);"
-    "CREATE INDEX by_key ON change (tbl, key);"
+    "CREATE TABLE change (id INTEGER PRIMARY KEY, tbl, fence, key, mark, retracts, row);"
+    "CREATE INDEX by_key ON change (tbl, fence, key);"
+    "CREATE TABLE fence (tbl, key, PRIMARY KEY (tbl, key));"
     "CREATE TABLE claimed (id INTEGER PRIMARY KEY);";
+
+#define UNFENCED " FROM change WHERE tbl = ? AND fence = X''"
 
 void kept_changes_free(KeptChanges *kept) {
     sqlite3_finalize(kept->insert);
@@ -26,8 +30,8 @@ static bool fail_database(const KeptChanges *kept, Error *err) {
 static bool open_database(KeptChanges *kept, Error *err) {
     if (sqlite3_open("", &kept->database) != SQLITE_OK ||
         sqlite3_exec(kept->database, setup, NULL, NULL, NULL) != SQLITE_OK ||
-        sqlite3_prepare_v2(kept->database, "INSERT INTO change VALUES (NULL, ?, ?, ?, ?, ?)", -1,
-                           &kept->insert, NULL) != SQLITE_OK)
+        sqlite3_prepare_v2(kept->database, "INSERT INTO change VALUES (NULL, ?, X'', ?, ?, ?, ?)",
+                           -1, &kept->insert, NULL) != SQLITE_OK)
         return fail_database(kept, err);
     return true;
 }
@@ -76,31 +80,98 @@ static bool collect_key(void *context, sqlite3_stmt *row, Error *err) {
     return true;
 }
 
+// A claim on keys whose order only the server knows.
+typedef struct {
+    KeptChanges *kept;
+    CdcSession *session;
+    const KeptRange *range;
+    Arena *arena;
+    Str pivot;
+} Inquiry;
+
+static bool compare_to(const Inquiry *inquiry, KeyRound *round, Str bound, bool **within,
+                       Error *err) {
+    *within = ARENA_ARRAY(round->arena, bool, round->keys.count);
+    return range_key_compare(inquiry->session, inquiry->range->key, round->keys.items,
+                             round->keys.count, bound, *within, err);
+}
+
+static bool lift_passed_fences(const Inquiry *inquiry, Error *err) {
+    KeptChanges *kept = inquiry->kept;
+    size_t table = inquiry->range->table;
+    KeyRound fences = {inquiry->arena};
+    TRY(sqlite_query(kept->database, "SELECT key FROM fence WHERE tbl = ?",
+                     SQL_VALUES(SQL_INTEGER(table)), collect_key, &fences, err));
+    bool *passed;
+    TRY(compare_to(inquiry, &fences, inquiry->range->high, &passed, err));
+    for (size_t i = 0; i < fences.keys.count; i++) {
+        if (!passed[i])
+            continue;
+        SqliteValues fence = SQL_VALUES(SQL_INTEGER(table), SQL_BYTES(fences.keys.items[i]));
+        TRY(run(kept, "UPDATE change SET fence = X'' WHERE tbl = ? AND fence = ?", fence, err));
+        TRY(run(kept, "DELETE FROM fence WHERE tbl = ? AND key = ?", fence, err));
+    }
+    return true;
+}
+
+// Puts those of the keys that lie after the pivot behind it.
+static bool fence_off(const Inquiry *inquiry, KeyRound *later, Error *err) {
+    size_t table = inquiry->range->table;
+    if (later->keys.count <= FEW_KEYS)
+        return true;
+    TRY(run(inquiry->kept, "INSERT OR IGNORE INTO fence VALUES (?, ?)",
+            SQL_VALUES(SQL_INTEGER(table), SQL_BYTES(inquiry->pivot)), err));
+    bool *within;
+    TRY(compare_to(inquiry, later, inquiry->pivot, &within, err));
+    for (size_t i = 0; i < later->keys.count; i++)
+        if (!within[i])
+            TRY(run(inquiry->kept,
+                    "UPDATE change SET fence = ? WHERE tbl = ? AND fence = X'' AND key = ?",
+                    SQL_VALUES(SQL_BYTES(inquiry->pivot), SQL_INTEGER(table),
+                               SQL_BYTES(later->keys.items[i])),
+                    err));
+    return true;
+}
+
+static bool claim_round(const Inquiry *inquiry, KeyRound *round, Error *err) {
+    bool *within;
+    TRY(compare_to(inquiry, round, inquiry->range->high, &within, err));
+    KeyRound later = {round->arena};
+    for (size_t i = 0; i < round->keys.count; i++) {
+        Str key = round->keys.items[i];
+        if (within[i])
+            TRY(run(inquiry->kept, "INSERT INTO claimed SELECT id" UNFENCED " AND key = ?",
+                    SQL_VALUES(SQL_INTEGER(inquiry->range->table), SQL_BYTES(key)), err));
+        else
+            ARRAY_PUSH(later.arena, &later.keys, key);
+    }
+    return fence_off(inquiry, &later, err);
+}
+
+// Asking about every key for every range would take quadratic time. So each claim also takes one
+// step of a quicksort, and the keys after its pivot rest until a range has reached that.
 static bool claim_by_asking(KeptChanges *kept, CdcSession *session, const KeptRange *range,
                             Error *err) {
-    CLEANUP(buffer_free) Buffer last = {0};
-    for (;;) {
+    CLEANUP(arena_free) Arena *lasting = arena_new();
+    Inquiry inquiry = {kept, session, range, lasting};
+    TRY(lift_passed_fences(&inquiry, err));
+    KeyRound sample = {lasting};
+    TRY(sqlite_query(kept->database, "SELECT key" UNFENCED " ORDER BY random() LIMIT 1",
+                     SQL_VALUES(SQL_INTEGER(range->table)), collect_key, &sample, err));
+    if (sample.keys.count == 0)
+        return true;
+    inquiry.pivot = sample.keys.items[0];
+    for (Str last = STR("");;) {
         CLEANUP(arena_free) Arena *arena = arena_new();
         KeyRound round = {arena};
-        TRY(sqlite_query(kept->database,
-                         "SELECT DISTINCT key FROM change WHERE tbl = ? AND key > ? "
-                         "ORDER BY key LIMIT ?",
-                         SQL_VALUES(SQL_INTEGER(range->table),
-                                    SQL_BYTES(str_copy(arena, buffer_str(&last))),
-                                    SQL_INTEGER(KEYS_PER_ROUND)),
-                         collect_key, &round, err));
-        const Str *keys = round.keys.items;
-        size_t count = round.keys.count;
-        bool *within = ARENA_ARRAY(arena, bool, count);
-        TRY(range_key_compare(session, range->key, keys, count, range->high, within, err));
-        for (size_t i = 0; i < count; i++)
-            if (within[i])
-                TRY(run(kept, "INSERT INTO claimed SELECT id FROM change WHERE tbl = ? AND key = ?",
-                        SQL_VALUES(SQL_INTEGER(range->table), SQL_BYTES(keys[i])), err));
-        if (count < KEYS_PER_ROUND)
+        TRY(sqlite_query(
+            kept->database, "SELECT DISTINCT key" UNFENCED " AND key > ? ORDER BY key LIMIT ?",
+            SQL_VALUES(SQL_INTEGER(range->table), SQL_BYTES(last), SQL_INTEGER(KEYS_PER_ROUND)),
+            collect_key, &round, err));
+        TRY(claim_round(&inquiry, &round, err));
+        if (round.keys.count < KEYS_PER_ROUND)
             return true;
-        last.len = 0;
-        buffer_append_str(&last, keys[count - 1]);
+        last = str_copy(lasting, round.keys.items[KEYS_PER_ROUND - 1]);
     }
 }
 
@@ -119,7 +190,7 @@ bool kept_changes_claim(KeptChanges *kept, CdcSession *session, const KeptRange 
         TRY(run(kept, "INSERT INTO claimed SELECT id FROM change WHERE tbl = ?",
                 SQL_VALUES(SQL_INTEGER(range->table)), err));
     else if (range_key_sorts_here(range->key))
-        TRY(run(kept, "INSERT INTO claimed SELECT id FROM change WHERE tbl = ? AND key <= ?",
+        TRY(run(kept, "INSERT INTO claimed SELECT id" UNFENCED " AND key <= ?",
                 SQL_VALUES(SQL_INTEGER(range->table), SQL_BYTES(range->high)), err));
     else
         TRY(claim_by_asking(kept, session, range, err));

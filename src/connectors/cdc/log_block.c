@@ -136,18 +136,21 @@ static bool set_aside(Decoder *decoder, const LoggedRows *event, RowKind kind, E
 }
 
 static bool store_image(Decoder *decoder, const LoggedRows *event, RowKind kind, Error *err) {
-    const RowShape *shape = &decoder->layout->shape;
+    const LogLayout *layout = decoder->layout;
+    const RowShape *shape = &layout->shape;
     Batch *batch = decoder->part->batch;
     size_t row = batch_add_row(batch, kind);
     for (size_t i = 0; i < shape->count; i++) {
         size_t position = shape->items[i].column ? shape->items[i].position : 0;
         bool is_null = !shape->items[i].column || !decoder->fields[position].data;
+        if (!is_null && log_shortcut_store(layout->shortcuts[i], &layout->stored[position],
+                                           decoder->fields[position], &batch->columns[i], row))
+            continue;
         MysqlValue value;
         if (!is_null)
             TRY(decode_field(decoder, position, &value, err));
-        if (!row_shape_store(decoder->layout->outlet->config, &shape->items[i],
-                             is_null ? NULL : &value, &decoder->scratch[position],
-                             &batch->columns[i], row, err))
+        if (!row_shape_store(layout->outlet->config, &shape->items[i], is_null ? NULL : &value,
+                             &decoder->scratch[position], &batch->columns[i], row, err))
             return set_aside(decoder, event, kind, err);
     }
     return !decoder->wants_origins || note_origin(decoder, event, err);

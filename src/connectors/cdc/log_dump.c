@@ -264,7 +264,11 @@ bool log_dump_next(LogDump *dump, Event *event, Error *err) {
     *event = (Event){0};
     if (bytes.len == 0)
         return true;
-    TRY(event_parse(bytes, &dump->checksums, event, err));
+    if (!event_parse(bytes, &dump->checksums, event, err)) {
+        if (dump->offset == (uint64_t)dump->session->config->start_offset)
+            error_hint(err, "The file is damaged, or the offset is not the start of an event.");
+        return false;
+    }
     if (dump->archived_file.len > 0)
         TRY(check_archived_origin(dump, event, err));
     if (polardbx->enabled)

@@ -21,6 +21,17 @@ static bool read_stored(LogLayout *layout, bool lenient, Error *err) {
     return true;
 }
 
+static void find_shortcuts(LogLayout *layout) {
+    LogShortcut *shortcuts = ARENA_ARRAY(layout->arena, LogShortcut, layout->shape.count);
+    for (size_t i = 0; i < layout->shape.count; i++) {
+        const ShapeColumn *column = &layout->shape.items[i];
+        if (column->column && !column->charset)
+            shortcuts[i] = log_shortcut_find(&layout->stored[column->position], column->column,
+                                             layout->outlet->schema.items[i].type);
+    }
+    layout->shortcuts = shortcuts;
+}
+
 static void bind_key(LogLayout *layout, const UnreadTables *unread) {
     for (size_t i = 0; i < unread->count && !layout->unread; i++)
         if (table_name_equal(unread->items[i].key.table, layout->table->name))
@@ -52,6 +63,7 @@ bool log_layout_new(const Outlet *outlet, const TableSchema *table, const TableM
     arena_keep(arena, outlet->arena);
     layout->outlet = outlet;
     TRY(row_shape_bind(arena, outlet, table, &layout->shape, err));
+    find_shortcuts(layout);
     bind_key(layout, unread);
     layout->arena = arena_retain(arena);
     *out = layout;

@@ -15,8 +15,9 @@ typedef struct {
     const LogColumn *stored; // One for each type.
     const Outlet *outlet;
     RowShape shape;
-    UnreadTable *unread; // NULL unless it is among the snapshot's tables.
-    ColumnList key;      // The columns of its RangeKey there. None if they have been altered.
+    const LogShortcut *shortcuts; // One for each of the shape's columns.
+    UnreadTable *unread;          // NULL unless it is among the snapshot's tables.
+    ColumnList key; // The columns of its RangeKey there. None if they have been altered.
 } LogLayout;
 
 // With `lenient`, the log may have more columns at the end, as servers add hidden numbers there.

@@ -151,6 +151,10 @@ bool log_column_is_bigint(const LogColumn *stored) {
 
 static uint64_t little_endian(Str bytes) {
     uint64_t value = 0;
+    if (bytes.len == sizeof(uint64_t))
+        return *(uint64_t *)memcpy(&value, bytes.data, sizeof(uint64_t));
+    if (bytes.len == sizeof(uint32_t))
+        return *(uint64_t *)memcpy(&value, bytes.data, sizeof(uint32_t));
     for (size_t i = bytes.len; i > 0; i--)
         value = value << 8 | (uint8_t)bytes.data[i - 1];
     return value;
@@ -172,16 +176,21 @@ typedef struct {
     Str bytes;
     size_t offset;
     bool negative; // Then every bit is inverted.
-    char digits[DECIMAL_MAX_DIGITS];
+    char *digits;  // Those that have been spelled out.
     int count;
 } PackedDecimal;
 
-static void unpack_group(PackedDecimal *decimal, int digits) {
+static uint32_t take_group(PackedDecimal *decimal, int digits) {
     uint32_t group = 0;
     for (size_t end = decimal->offset + digits_size(digits); decimal->offset < end;) {
         uint8_t flip = (decimal->negative ? 0xff : 0) ^ (decimal->offset == 0 ? 0x80 : 0);
         group = group << 8 | (uint8_t)((uint8_t)decimal->bytes.data[decimal->offset++] ^ flip);
     }
+    return group;
+}
+
+static void unpack_group(PackedDecimal *decimal, int digits) {
+    uint32_t group = take_group(decimal, digits);
     for (int i = digits - 1; i >= 0; i--, group /= 10)
         decimal->digits[decimal->count + i] = (char)('0' + group % 10);
     decimal->count += digits;
@@ -192,7 +201,8 @@ bool packed_decimal_format(Buffer *out, Str bytes, int precision, int scale, Err
     if (whole < 0 || precision == 0 || precision > DECIMAL_MAX_DIGITS ||
         bytes.len < digits_size(whole) + digits_size(scale))
         return FAIL(err, "a decimal is damaged");
-    PackedDecimal decimal = {.bytes = bytes, .negative = !(bytes.data[0] & 0x80)};
+    char digits[DECIMAL_MAX_DIGITS] = {0};
+    PackedDecimal decimal = {bytes, .negative = !(bytes.data[0] & 0x80), .digits = digits};
     unpack_group(&decimal, whole % GROUP_DIGITS);
     while (decimal.count < precision)
         unpack_group(&decimal, MIN(precision - decimal.count, GROUP_DIGITS));
@@ -429,5 +439,76 @@ bool log_value_decode(const LogColumn *stored, const MysqlColumn *column, Str by
         return true;
     default:
         return decode_bytes(stored, column, bytes, scratch, value, err);
+    }
+}
+
+static LogShortcut find_integer_shortcut(const LogColumn *stored, bool is_unsigned, Type declared) {
+    uint64_t largest = UINT64_MAX >> (64 - 8 * stored->size + !is_unsigned);
+    if (!type_is_integer(declared) || largest > INT64_MAX ||
+        !type_holds_integer(declared, (int64_t)largest))
+        return SHORTCUT_NONE;
+    return is_unsigned ? SHORTCUT_UNSIGNED : SHORTCUT_SIGNED;
+}
+
+LogShortcut log_shortcut_find(const LogColumn *stored, const MysqlColumn *column, Type declared) {
+    if (column->kind == MYSQL_KIND_INTEGER)
+        return find_integer_shortcut(stored, column->is_unsigned, declared);
+    if (stored->type == STORED_DECIMAL && declared.id == TYPE_DECIMAL &&
+        declared.scale == stored->scale && declared.precision >= stored->precision)
+        return SHORTCUT_DECIMAL;
+    if (stored->type == STORED_DATETIME && declared.id == TYPE_TIMESTAMP)
+        return SHORTCUT_DATETIME;
+    if (column->kind == MYSQL_KIND_TEXT && type_is_text(declared) &&
+        stored->type != STORED_COMPRESSED_BLOB && stored->type != STORED_COMPRESSED_VARCHAR)
+        return SHORTCUT_BYTES;
+    return SHORTCUT_NONE;
+}
+
+static bool store_decimal(const LogColumn *stored, Str bytes, Vector *vector, size_t row) {
+    static const uint32_t limits[GROUP_DIGITS + 1] = {
+        1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000,
+    };
+    PackedDecimal decimal = {.bytes = bytes, .negative = !(bytes.data[0] & 0x80)};
+    Int128 value = 0;
+    int digits = (stored->precision - stored->scale) % GROUP_DIGITS;
+    for (int left = stored->precision; left > 0; digits = MIN(left, GROUP_DIGITS)) {
+        uint32_t group = take_group(&decimal, digits);
+        TRY(group < limits[digits]);
+        value = value * limits[digits] + group;
+        left -= digits;
+    }
+    vector_set_integer(vector, row, decimal.negative ? -value : value);
+    return true;
+}
+
+static bool store_datetime(const LogColumn *stored, Str bytes, Vector *vector, size_t row) {
+    MysqlValue value;
+    decode_datetime(stored, bytes, &value);
+    TRY(date_is_valid(value.date));
+    int64_t seconds =
+        date_from_civil(value.date) * SECONDS_PER_DAY + value.micros / MICROS_PER_SECOND;
+    int32_t nanos = (int32_t)(value.micros % MICROS_PER_SECOND) * 1000;
+    vector_set_timestamp(vector, row, (Timestamp){seconds, nanos});
+    return true;
+}
+
+bool log_shortcut_store(LogShortcut shortcut, const LogColumn *stored, Str bytes, Vector *vector,
+                        size_t row) {
+    switch (shortcut) {
+    case SHORTCUT_SIGNED:
+        vector_set_integer(vector, row, signed_little_endian(bytes));
+        return true;
+    case SHORTCUT_UNSIGNED:
+        vector_set_integer(vector, row, little_endian(bytes));
+        return true;
+    case SHORTCUT_DECIMAL:
+        return store_decimal(stored, bytes, vector, row);
+    case SHORTCUT_DATETIME:
+        return store_datetime(stored, bytes, vector, row);
+    case SHORTCUT_BYTES:
+        vector_set_bytes(vector, row, bytes);
+        return true;
+    default:
+        return false;
     }
 }

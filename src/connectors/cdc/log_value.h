@@ -21,7 +21,11 @@ bool log_column_is_bigint(const LogColumn *stored);
 MUST_USE static inline bool log_value_take(ByteReader *image, const LogColumn *stored, Str *bytes,
                                            Error *err) {
     uint64_t size = stored->size;
-    if (stored->prefix)
+    if (stored->prefix == 1) // A constant size is read without a call.
+        TRY(byte_reader_le(image, 1, &size, err));
+    else if (stored->prefix == 2)
+        TRY(byte_reader_le(image, 2, &size, err));
+    else if (stored->prefix)
         TRY(byte_reader_le(image, stored->prefix, &size, err));
     return byte_reader_take(image, size, bytes, err);
 }
@@ -30,6 +34,22 @@ MUST_USE static inline bool log_value_take(ByteReader *image, const LogColumn *s
 // number as well as its labels.
 MUST_USE bool log_value_decode(const LogColumn *stored, const MysqlColumn *column, Str bytes,
                                Buffer *scratch, MysqlValue *value, Error *err);
+
+// The usual pairs of a stored and a declared type need no conversion, and no check that they fit.
+typedef enum {
+    SHORTCUT_NONE,
+    SHORTCUT_SIGNED,
+    SHORTCUT_UNSIGNED,
+    SHORTCUT_DECIMAL,
+    SHORTCUT_DATETIME,
+    SHORTCUT_BYTES,
+} LogShortcut;
+
+// For a column whose text, if it has any, is UTF-8.
+LogShortcut log_shortcut_find(const LogColumn *stored, const MysqlColumn *column, Type declared);
+// Stores what decoding and mysql_value_store would. False if the value has to go that way.
+bool log_shortcut_store(LogShortcut shortcut, const LogColumn *stored, Str bytes, Vector *vector,
+                        size_t row);
 
 // These two are for JSON as well, which holds such values.
 MUST_USE bool packed_decimal_format(Buffer *out, Str bytes, int precision, int scale, Error *err);

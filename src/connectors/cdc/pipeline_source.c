@@ -13,6 +13,7 @@ typedef struct {
     Str excluded;
     Str chunk_columns;
     Str metadata;
+    bool tinyint1_is_bit;
 } PipelineOptions;
 
 #define SET(member) FIELD(PipelineOptions, pipeline.member)
@@ -45,6 +46,10 @@ static const Option pipeline_options[] = {
      SET(tinyint1_is_boolean),
      .fallback = "true",
      .doc = "Take TINYINT(1) for BOOLEAN."},
+    {.key = "jdbc.properties.tinyInt1isBit",
+     FIELD(PipelineOptions, tinyint1_is_bit),
+     .fallback = "true",
+     .doc = "The Java driver's switch for that. If either is false, it stays a number."},
     {.key = "metadata.list",
      .old_key = "metadata-column.include-list",
      FIELD(PipelineOptions, metadata),
@@ -140,6 +145,7 @@ static bool plan(const TableUse *use, SourcePlan *out, Error *err) {
     PipelineOptions *options = ARENA_NEW(use->arena, PipelineOptions);
     CdcPipeline *pipeline = &options->pipeline;
     TRY(options_read(use->arena, pipeline_options, &use->options, options, err));
+    pipeline->tinyint1_is_boolean &= options->tinyint1_is_bit;
     TRY(plan_patterns(use, "tables", &pipeline->included, err));
     TRY(plan_patterns(use, "tables.exclude", &pipeline->excluded, err));
     TRY(plan_chunk_columns(use, pipeline, err));

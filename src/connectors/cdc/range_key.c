@@ -219,22 +219,47 @@ static void take_literal(Buffer *sql, const MysqlColumn *column, Str *key) {
     }
 }
 
+// The server uses an ENUM's index only for a list of values, never for an inequality.
+static void append_label_numbers(Buffer *sql, const MysqlColumn *column, const char *relation,
+                                 Int128 bound) {
+    CLEANUP(buffer_free) Buffer numbers = {0};
+    for (size_t number = 0; number <= column->labels.count; number++)
+        if (strchr(relation, number < bound ? '<' : number == bound ? '=' : '>'))
+            buffer_printf(&numbers, "%s%zu", numbers.len ? ", " : "", number);
+    if (numbers.len == 0) {
+        buffer_append_text(sql, "FALSE");
+        return;
+    }
+    mysql_quote_name(sql, column->name);
+    buffer_printf(sql, " IN (%s)", buffer_c_string(&numbers));
+}
+
+// With the key's next value. Returns the rest of the key.
+static Str append_comparison(Buffer *sql, const MysqlColumn *column, const char *relation,
+                             Str key) {
+    if (column->kind == MYSQL_KIND_ENUM) {
+        append_label_numbers(sql, column, relation, take_integer(&key));
+        return key;
+    }
+    append_operand(sql, column);
+    buffer_printf(sql, " %s ", relation);
+    take_literal(sql, column, &key);
+    return key;
+}
+
 // (a > 1 OR a = 1 AND (b > 2)): spelled out, since a comparison of rows would not use the index.
 static void append_bound(Buffer *sql, const RangeKey *key, Str bound, const char *strictly,
                          const char *lastly) {
     for (size_t i = 0; i < key->columns.count; i++) {
         const MysqlColumn *column = &key->columns.items[i];
-        CLEANUP(buffer_free) Buffer literal = {0};
-        take_literal(&literal, column, &bound);
         bool last = i + 1 == key->columns.count;
         buffer_append_char(sql, '(');
-        append_operand(sql, column);
-        buffer_printf(sql, " %s %s", last ? lastly : strictly, buffer_c_string(&literal));
+        append_comparison(sql, column, last ? lastly : strictly, bound);
         if (last)
             break;
         buffer_append_text(sql, " OR ");
-        append_operand(sql, column);
-        buffer_printf(sql, " = %s AND ", literal.data);
+        bound = append_comparison(sql, column, "=", bound);
+        buffer_append_text(sql, " AND ");
     }
     for (size_t i = 0; i < key->columns.count; i++)
         buffer_append_char(sql, ')');

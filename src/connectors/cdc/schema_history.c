@@ -90,6 +90,8 @@ TrackedTable *schema_history_obtain(SchemaHistory *history, TableName name) {
         return &entry->table;
     char *table = entry->name + name.database.len;
     snprintf(entry->name, key.len, "%.*s%.*s", STR_ARG(name.database), STR_ARG(name.name));
+    for (size_t i = 0; history->session->lowers_names && i < key.len; i++)
+        entry->name[i] = (char)tolower((uint8_t)entry->name[i]);
     entry->table.name = (TableName){{entry->name, name.database.len}, {table, name.name.len}};
     history->changed = true;
     return &entry->table;

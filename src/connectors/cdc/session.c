@@ -75,6 +75,7 @@ static bool learn_server(CdcSession *session, Error *err) {
     session->gtid_mode = str_is(row.values[1], "ON");
     session->server_id = number_of(row.values[2]);
     session->folds_names = number_of(row.values[3]) != 0;
+    session->lowers_names = number_of(row.values[3]) == 1;
     session->checksums = !str_is(row.values[4], "NONE");
     session->utc_offset_s = number_of(row.values[5]);
     // Each of its nodes has an id of its own, and shows the GTID mode of the storage beneath, but
@@ -184,14 +185,17 @@ static bool mariadb_low_mark(CdcSession *session, Arena *arena, LogPosition *low
     }
 }
 
-bool cdc_session_low_mark(CdcSession *session, Arena *arena, LogPosition *low, Error *err) {
+static bool file_low_mark(CdcSession *session, Arena *arena, LogPosition *low, Error *err) {
     if (session->mariadb)
         return mariadb_low_mark(session, arena, low, err);
-    if (!session->gtid_mode) {
-        TRY(cdc_session_log_end(session, arena, low, err));
-        low->offset = 4;
-        return true;
-    }
+    TRY(cdc_session_log_end(session, arena, low, err));
+    low->offset = 4;
+    return true;
+}
+
+bool cdc_session_low_mark(CdcSession *session, Arena *arena, LogPosition *low, Error *err) {
+    if (!session->gtid_mode)
+        return file_low_mark(session, arena, low, err);
     MysqlRow row;
     TRY(mysql_client_fetch_row(session->client, arena, STR("SELECT @@global.gtid_executed"), 1,
                                &row, err));
@@ -205,12 +209,7 @@ bool cdc_session_visible_mark(CdcSession *session, const LogPosition *reached, L
     *mark = log_position_mark(reached);
     if (!session->gtid_mode || !reached->has_gtids) {
         LogPosition low;
-        if (session->mariadb) {
-            TRY(mariadb_low_mark(session, arena, &low, err));
-        } else {
-            TRY(cdc_session_log_end(session, arena, &low, err));
-            low.offset = 4;
-        }
+        TRY(file_low_mark(session, arena, &low, err));
         *mark = MIN(*mark, log_position_mark(&low));
         return true;
     }

@@ -24,8 +24,9 @@ struct CdcSession {
 
     // Of the server that it last reached.
     bool mariadb;
-    bool gtid_mode; // MySQL's; MariaDB always has GTIDs.
-    bool folds_names;
+    bool gtid_mode;    // MySQL's; MariaDB always has GTIDs.
+    bool folds_names;  // It compares the names of tables without their case, and
+    bool lowers_names; // it stores them so too, however DDL spells them.
     bool checksums;
     uint64_t identity;
     int64_t server_id;

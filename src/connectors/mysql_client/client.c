@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 #include <mysql.h>
-#include <poll.h>
 #include <pthread.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -20,6 +20,7 @@ struct MysqlClient {
     unsigned error_code;
     bool lost;
     bool mariadb;
+    int64_t arrived; // So many bytes of the next events can be read without waiting.
 #ifndef LIBMARIADB
     MYSQL_RPL dump;
 #endif
@@ -225,9 +226,9 @@ static bool log_in(MysqlClient *client, Error *err) {
     mysql_tls_before_login(client->mysql, config);
     // Empty strings, since for NULL the library would look at the environment.
     bool connected = mysql_real_connect(
-            client->mysql, config->hostname.data, config->username.len ? config->username.data : "",
-            config->password.len ? config->password.data : "",
-            config->database.len ? config->database.data : NULL, (unsigned)config->port, NULL, 0);
+        client->mysql, config->hostname.data, config->username.len ? config->username.data : "",
+        config->password.len ? config->password.data : "",
+        config->database.len ? config->database.data : NULL, (unsigned)config->port, NULL, 0);
     mysql_tls_after_login();
     if (!connected)
         return fail_login(client, err);
@@ -251,6 +252,7 @@ bool mysql_client_connect(MysqlClient *client, Error *err) {
     client->mysql = mysql_init(NULL);
     ASSERT(client->mysql);
     client->lost = false;
+    client->arrived = 0;
     if (log_in(client, err))
         return true;
     mysql_client_disconnect(client);
@@ -390,6 +392,7 @@ bool mysql_client_next_event(MysqlClient *client, Str *event, Error *err) {
     if (len == 0 || (uint32_t)len == UINT32_MAX)
         return fail(client, "", err);
     const unsigned char *packet = client->mysql->net.read_pos;
+    client->arrived -= (int64_t)len;
     bool ended = packet[0] == END_OF_DUMP && len < 9;
     *event = (Str){(const char *)packet + 1, ended ? 0 : len - 1};
     return true;
@@ -413,12 +416,18 @@ bool mysql_client_next_event(MysqlClient *client, Str *event, Error *err) {
     if (mysql_binlog_fetch(client->mysql, &client->dump) != 0)
         return fail(client, "", err);
     size_t len = client->dump.size;
+    client->arrived -= (int64_t)len;
     *event = len ? (Str){(const char *)client->dump.buffer + 1, len - 1} : (Str){0};
     return true;
 }
 #endif
 
-bool mysql_client_has_input(const MysqlClient *client) {
-    struct pollfd watched = {.fd = client->socket, .events = POLLIN};
-    return poll(&watched, 1, 0) > 0;
+// A reader that is behind need not ask the kernel after every transaction. Of what waits in the
+// socket, only a share is sure to be events: the rest may be the framing of packets and of TLS.
+bool mysql_client_has_input(MysqlClient *client) {
+    enum { SURE_SHARE = 8 };
+    int waiting;
+    if (client->arrived <= 0 && ioctl(client->socket, FIONREAD, &waiting) == 0)
+        client->arrived = (waiting + SURE_SHARE - 1) / SURE_SHARE;
+    return client->arrived > 0;
 }

@@ -65,4 +65,4 @@ typedef struct {
 MUST_USE bool mysql_client_start_dump(MysqlClient *client, const MysqlDump *dump, Error *err);
 // The event is borrowed until the next call. It is empty at the end of the dump.
 MUST_USE bool mysql_client_next_event(MysqlClient *client, Str *event, Error *err);
-bool mysql_client_has_input(const MysqlClient *client); // False if the next read may block.
+bool mysql_client_has_input(MysqlClient *client); // False if the next read may block.
