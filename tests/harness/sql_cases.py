@@ -117,12 +117,12 @@ def run_in_parallel(engine: Path, script: Path) -> Outcome:
     return run_job(engine, script, {"parallelism.default": 3, "debug.file-batch-lines": 1})
 
 
-def run_in_steps(engine: Path, script: Path, backend: str) -> Outcome:
+def run_in_steps(engine: Path, script: Path, backend: str, lines: int = 3) -> Outcome:
     """Starts anew from a checkpoint after every few lines, each time at another parallelism."""
     settings: Settings = {
         "execution.checkpointing.dir": script.parent / "checkpoints",
         "state.backend.type": backend,
-        "debug.file-batch-lines": os.environ.get("MILLRACE_STEP_LINES", 3),
+        "debug.file-batch-lines": os.environ.get("MILLRACE_STEP_LINES", lines),
         "debug.stop-after-batches": 1,
     }
     rows = b""
