@@ -33,6 +33,44 @@ insert ::= INSERT(I) INTO path(T) hints(H) partition(P) name_list(C) query(Q). {
 }
 insert ::= INSERT OVERWRITE(X). { refuse(p, X.span, "INSERT OVERWRITE"); }
 
+insert ::= CREATE temporary TABLE if_not_exists path(N) table_body comment distribution partitions
+           with_options AS table_origin. {
+    build_create_as(p, OBJECT_TABLE, N);
+}
+insert ::= CREATE DATABASE if_not_exists path(N) comment with_options AS DATABASE path(S)
+           including excluding hints(H). {
+    p->statement->copy.source = S;
+    p->statement->copy.hints = H;
+    build_create_as(p, OBJECT_DATABASE, N);
+}
+
+table_origin ::= query(X). { build_create_query(p, X); }
+table_origin ::= TABLE path(S) added_columns. { p->statement->copy.source = S; }
+table_origin ::= TABLE path(S) HINT_OPEN hint_list(H) HINT_CLOSE opt_added_columns. {
+    p->statement->copy.source = S;
+    p->statement->copy.hints = H;
+}
+
+opt_added_columns ::= .
+opt_added_columns ::= added_columns.
+added_columns ::= ADD COLUMN added_column.
+added_columns ::= ADD COLUMN LP added_column_list RP.
+added_column_list ::= added_column.
+added_column_list ::= added_column_list COMMA added_column.
+added_column ::= name(N) AS expr(X) column_comment(C) column_place(P). {
+    build_added_column(p, P, N, X, C);
+}
+
+%type column_place {AddedColumn}
+column_place(A) ::= .              { A = (AddedColumn){0}; }
+column_place(A) ::= FIRST.         { A = (AddedColumn){.comes_first = true}; }
+column_place(A) ::= AFTER name(X). { A = (AddedColumn){.after = X}; }
+
+including ::= INCLUDING ALL TABLES.
+including ::= INCLUDING TABLE string(X). { p->statement->copy.including = X; }
+excluding ::= .
+excluding ::= EXCLUDING TABLE string(X). { p->statement->copy.excluding = X; }
+
 %type partition {AstSelectItems}
 partition(A) ::= .                                    { A = (AstSelectItems){0}; }
 partition(A) ::= PARTITION LP partition_values(X) RP. { A = X; }
@@ -50,12 +88,12 @@ partition_values(A) ::= partition_values(A) COMMA name(N) EQ value(X). {
 
 command ::= CREATE temporary TABLE if_not_exists path(N) table_body comment distribution partitions
             with_options table_source. {
-    build_object(p, STATEMENT_CREATE, OBJECT_TABLE, N);
+    build_table(p, N);
 }
 command ::= CREATE temporary VIEW if_not_exists path(N) opt_name_list(C) comment AS query(Q). {
     build_view(p, N, C, Q);
 }
-command ::= CREATE DATABASE if_not_exists path(N) comment with_options database_source. {
+command ::= CREATE DATABASE if_not_exists path(N) comment with_options. {
     build_object(p, STATEMENT_CREATE, OBJECT_DATABASE, N);
 }
 command ::= CREATE CATALOG if_not_exists path(N) comment with_options. {
@@ -86,11 +124,10 @@ using_jars ::= .
 using_jars ::= USING jars.
 jars ::= ID string.
 jars ::= jars COMMA ID string.
-database_source ::= .
-database_source ::= AS(X). { refuse(p, X.span, "CREATE DATABASE AS"); }
 
 table_body ::= .
 table_body ::= LP table_elements RP.
+table_body ::= LP names(X) RP. { p->statement->column_aliases = X; }
 table_elements ::= table_element.
 table_elements ::= table_elements COMMA table_element.
 
@@ -140,7 +177,6 @@ partitions ::= PARTITIONED BY name_list(X). { p->statement->table.partition_keys
 table_source ::= .
 table_source ::= LIKE path(X).                    { p->statement->table.like = X; }
 table_source ::= LIKE path(X) LP like_options RP. { p->statement->table.like = X; }
-table_source ::= AS(X).                           { refuse(p, X.span, "CREATE TABLE AS"); }
 
 like_options ::= like_option.
 like_options ::= like_options like_option.
@@ -200,7 +236,9 @@ command ::= SHOW CURRENT DATABASE. {
 }
 command ::= SHOW CREATE TABLE path(N). { build_object(p, STATEMENT_SHOW_CREATE, OBJECT_TABLE, N); }
 command ::= SHOW CREATE VIEW path(N).  { build_object(p, STATEMENT_SHOW_CREATE, OBJECT_VIEW, N); }
-command ::= SHOW CREATE CATALOG(X).    { refuse(p, X.span, "SHOW CREATE CATALOG"); }
+command ::= SHOW CREATE CATALOG path(N). {
+    build_object(p, STATEMENT_SHOW_CREATE, OBJECT_CATALOG, N);
+}
 command ::= SHOW COLUMNS FROM|IN path(N) filter. {
     build_object(p, STATEMENT_DESCRIBE, OBJECT_TABLE, N);
 }
@@ -255,7 +293,11 @@ command ::= USE MODULES names. {
     build_no_effect(p, "USE MODULES has no effect: Millrace has only its built-in functions");
 }
 
-command ::= HELP.  { p->statement->kind = STATEMENT_HELP; }
+command ::= HELP topic. { p->statement->kind = STATEMENT_HELP; }
+topic ::= .
+topic ::= string(X).    { p->statement->text = X.text; }
+topic ::= bare_text(X). { p->statement->text = X.text; }
+
 command ::= CLEAR. { p->statement->kind = STATEMENT_CLEAR; }
 command ::= QUIT.  { p->statement->kind = STATEMENT_QUIT; }
 

@@ -23,12 +23,12 @@ bool entry_named(Namespace current, ObjectKind object, const AstNames *name, Ent
     return true;
 }
 
-static ObjectKind family_of(const Entry *entry) {
+ObjectKind entry_family(const Entry *entry) {
     return entry->object == OBJECT_VIEW ? OBJECT_TABLE : entry->object;
 }
 
 bool entry_is_sibling(const Entry *a, const Entry *b) {
-    return family_of(a) == family_of(b) && str_equal(a->home.catalog, b->home.catalog) &&
+    return entry_family(a) == entry_family(b) && str_equal(a->home.catalog, b->home.catalog) &&
            str_equal(a->home.database, b->home.database);
 }
 
@@ -66,9 +66,15 @@ void entry_report_missing(const Catalog *catalog, const Entry *wanted, Span span
         const Entry *entry = &catalog->entries.items[i];
         if (entry_is_sibling(entry, wanted))
             suggestion_offer(&suggestion, entry->name);
-        else if (entry->table && family_of(wanted) == OBJECT_TABLE && have_one_name(entry, wanted))
+        else if (entry->table && entry_family(wanted) == OBJECT_TABLE &&
+                 have_one_name(entry, wanted))
             error_hint(err, "There is one in %.*s.%.*s.", STR_ARG(entry->home.catalog),
                        STR_ARG(entry->home.database));
     }
     suggestion_hint(&suggestion, err);
+}
+
+Entry entry_of(const CatalogTable *table) {
+    return (Entry){table->query ? OBJECT_VIEW : OBJECT_TABLE, table->home, table->name.text,
+                   table->temporary, .table = table};
 }

@@ -51,10 +51,12 @@ static void append_elements(Buffer *out, const CatalogTable *table) {
     buffer_append_text(out, table->primary_key.count > 0 ? " NOT ENFORCED\n)" : "\n)");
 }
 
-static void append_options(Buffer *out, Arena *arena, const Settings *options) {
+static void append_options(Buffer *out, Arena *arena, const Settings *options, Secrecy secrecy) {
     for (size_t i = 0; i < options->count; i++) {
-        append_string(out, i ? ",\n  " : "\nWITH (\n  ", options->items[i].key);
-        append_string(out, " = ", setting_shown_value(arena, &options->items[i]));
+        const Setting *option = &options->items[i];
+        append_string(out, i ? ",\n  " : "\nWITH (\n  ", option->key);
+        append_string(out, " = ",
+                      secrecy == SECRETS_KEPT ? option->value : setting_shown_value(arena, option));
     }
     if (options->count > 0)
         buffer_append_text(out, "\n)");
@@ -70,19 +72,31 @@ void table_format_columns(Buffer *out, const CatalogTable *table) {
     append_names(out, "\nPARTITIONED BY (", &table->partition_keys);
 }
 
-void table_format_create(Buffer *out, const CatalogTable *table) {
-    CLEANUP(arena_free) Arena *arena = arena_new();
-    buffer_printf(out, "CREATE %s%s ", table->temporary ? "TEMPORARY " : "",
-                  table->query ? "VIEW" : "TABLE");
-    append_name(out, table->home.catalog);
-    buffer_append_char(out, '.');
-    append_name(out, table->home.database);
-    buffer_append_char(out, '.');
-    append_name(out, table->name.text);
-
+static void append_table(Buffer *out, Arena *arena, const CatalogTable *table, Secrecy secrecy) {
     table_format_columns(out, table);
-    append_options(out, arena, &table->options);
-    if (table->query)
-        buffer_printf(out, "\nAS %s", secrets_mask(arena, table->query_text).data);
+    append_options(out, arena, &table->options, secrecy);
+    if (!table->query)
+        return;
+    buffer_append_text(out, "\nAS ");
+    buffer_append_str(out, secrecy == SECRETS_KEPT ? table->query_text
+                                                   : secrets_mask(arena, table->query_text));
+}
+
+void entry_format_create(Buffer *out, const Entry *entry, Secrecy secrecy) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    buffer_printf(out, "CREATE %s%s ", entry->temporary ? "TEMPORARY " : "",
+                  object_kind_keyword(entry->object));
+    Str above[] = {entry->home.catalog, entry->home.database};
+    for (size_t i = 0; i < COUNT_OF(above) && i < (size_t)entry->object; i++) {
+        append_name(out, above[i]);
+        buffer_append_char(out, '.');
+    }
+    append_name(out, entry->name);
+    if (entry->table)
+        append_table(out, arena, entry->table, secrecy);
+    else if (entry->object == OBJECT_FUNCTION)
+        append_string(out, " AS ", entry->text);
+    else
+        append_options(out, arena, &entry->options, secrecy);
     buffer_append_char(out, '\n');
 }

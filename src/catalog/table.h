@@ -21,7 +21,9 @@ typedef struct {
     AstName watermark_column;
     const AstExpr *watermark; // NULL if there is none.
     Str watermark_text;
-    Settings options; // As written.
+    Settings options;        // As written.
+    bool is_live;            // A live catalog made it up, and has replaced its variables.
+    Settings source_options; // They override `options` when it is read as a source.
 
     const AstQuery *query; // Set for a view, which has only this and the next three.
     Str query_text;
@@ -44,8 +46,9 @@ typedef struct {
 
 // The options for one use of a table: overridden by those of a hint, with older spellings
 // translated and variables replaced.
-MUST_USE bool table_resolve_options(Arena *arena, const CatalogTable *table, const Settings *hinted,
-                                    const Variables *variables, Settings *out, Error *err);
+MUST_USE bool table_resolve_options(Arena *arena, const CatalogTable *table, bool as_source,
+                                    const Settings *hinted, const Variables *variables,
+                                    Settings *out, Error *err);
 
 // Replaces each ${name} and ${secret_values.name} in the setting's value.
 MUST_USE bool variables_expand(Arena *arena, const Variables *variables, Setting *setting,

@@ -102,15 +102,19 @@ static bool add_options(Arena *arena, const Settings *given, bool are_old, Setti
     return true;
 }
 
-bool table_resolve_options(Arena *arena, const CatalogTable *table, const Settings *hinted,
-                           const Variables *variables, Settings *out, Error *err) {
+bool table_resolve_options(Arena *arena, const CatalogTable *table, bool as_source,
+                           const Settings *hinted, const Variables *variables, Settings *out,
+                           Error *err) {
     *out = (Settings){0};
     bool are_old = settings_find(&table->options, STR("connector.type")) &&
                    !settings_find(&table->options, STR("connector"));
     TRY(add_options(arena, &table->options, are_old, out, err));
+    if (as_source)
+        TRY(add_options(arena, &table->source_options, are_old, out, err));
     if (hinted)
         TRY(add_options(arena, hinted, are_old, out, err));
     for (size_t i = 0; i < out->count; i++)
-        TRY(variables_expand(arena, variables, &out->items[i], err));
+        if (!table->is_live || (hinted && settings_find(hinted, out->items[i].key)))
+            TRY(variables_expand(arena, variables, &out->items[i], err));
     return true;
 }

@@ -23,6 +23,7 @@ const char arguments_usage[] =
     "  --var NAME=VALUE       Give ${NAME} a value; the environment is searched too\n"
     "  -i, --init FILE        Run the definitions and settings in FILE first\n"
     "  -f, --file JOB.sql     Run a job file instead of opening the shell\n"
+    "  --catalog FILE         Keep definitions in FILE, not in ~/.millrace_catalog.db\n"
     "  --history FILE         Keep the shell's history in FILE, not in ~/.millrace_history\n"
     "  -h, --help             Print this text\n"
     "  --version              Print the version\n"
@@ -36,6 +37,7 @@ enum {
     FLAG_LOG_FORMAT,
     FLAG_VAR,
     FLAG_HISTORY,
+    FLAG_CATALOG,
     FLAG_VERSION,
     FLAG_HTTP,
     FLAG_ON,
@@ -51,6 +53,7 @@ static const struct option long_flags[] = {
     {"init", required_argument, NULL, 'i'},
     {"file", required_argument, NULL, 'f'},
     {"history", required_argument, NULL, FLAG_HISTORY}, // Flink's -hist is short for it.
+    {"catalog", required_argument, NULL, FLAG_CATALOG},
     {"help", no_argument, NULL, 'h'},
     {"version", no_argument, NULL, FLAG_VERSION},
     {"jar", required_argument, NULL, 'j'},
@@ -183,6 +186,9 @@ static bool take_flag(Parser *parser, int flag, const char *word, const char *va
             return FAIL(parser->err, "more than one init file is given");
         out->init_path = value;
         return true;
+    case FLAG_CATALOG:
+        out->catalog_path = value;
+        return value[0] || FAIL(parser->err, "--catalog is empty");
     case FLAG_HISTORY:
         out->history_path = value;
         return true;

@@ -18,6 +18,7 @@ typedef struct {
     const char *job_path; // NULL if there is none; "-" is stdin.
     const char *init_path;
     const char *history_path;
+    const char *catalog_path;
     const ResultFormat *format;
     LogFormat log_format;
     Str cluster;

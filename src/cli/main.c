@@ -103,7 +103,25 @@ static SessionStatus run_script(Session *session, const ScriptFile *script) {
     return MAX(of_script, of_jobs);
 }
 
-static int run_command(const Arguments *arguments) {
+// A script keeps its definitions to itself, unless it is given to the shell along with a catalog.
+static bool choose_catalog(Arena *arena, const Arguments *arguments, SessionOptions *options,
+                           Error *err) {
+    const char *named = arguments->catalog_path;
+    const char *path = named ? named : getenv("MILLRACE_CATALOG");
+    const char *home = getenv("HOME");
+    if (!path || !path[0])
+        path = home ? str_format(arena, "%s/.millrace_catalog.db", home).data : "none";
+    if (strcmp(path, "none") == 0)
+        return true;
+    options->catalog_path = path;
+    options->stores_definitions =
+        arguments->command == COMMAND_SHELL && (named || options->front_end->interactive);
+    if (named && !options->stores_definitions && access(path, R_OK) != 0)
+        return FAIL(err, "cannot open catalog file \"%s\": %s", path, strerror(errno));
+    return true;
+}
+
+static int run_command(Arena *arena, const Arguments *arguments) {
     const char *job_path = arguments->job_path;
     if (!job_path && !isatty(STDIN_FILENO))
         job_path = "-";
@@ -125,6 +143,8 @@ static int run_command(const Arguments *arguments) {
         .checkpoint_dir = arguments->checkpoint_dir,
         .only_explains = arguments->command == COMMAND_EXPLAIN,
     };
+    if (!choose_catalog(arena, arguments, &options, &err))
+        return refuse(&err);
     CLEANUP(session_free) Session *session = session_new(&options);
     if (!session)
         return EXIT_USAGE;
@@ -153,6 +173,6 @@ int main(int argc, char **argv) {
     else if (arguments.command == COMMAND_VERSION)
         puts("millrace " MILLRACE_VERSION);
     else
-        return run_command(&arguments);
+        return run_command(arena, &arguments);
     return EXIT_SUCCESS;
 }

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "catalog/catalog.h"
 #include "engine/session_parts.h"
+#include "pipeline/create_as.h"
 #include "pipeline/yaml_job.h"
 
 static void report(const Session *session, const Error *err) {
@@ -73,17 +74,23 @@ Planner session_planner(const Session *session, Arena *arena, const JobConfig *c
     };
 }
 
-static Str target_name(const AstInsert *insert) {
-    return insert->table.items[insert->table.count - 1].text;
+static size_t target_count(const Statement *job) {
+    return job->inserts.count + job->creates.count;
+}
+
+static Str target_name(const Statement *job, size_t index) {
+    const AstNames *name = index < job->inserts.count
+                               ? &job->inserts.items[index].table
+                               : &job->creates.items[index - job->inserts.count]->name;
+    return name->items[name->count - 1].text;
 }
 
 static bool share_output(const Statement *job, const Statement *other) {
     if (other->kind != job->kind || other->explain)
         return false;
-    for (size_t i = 0; i < job->inserts.count; i++)
-        for (size_t j = 0; j < other->inserts.count; j++)
-            if (str_equal(target_name(&job->inserts.items[i]),
-                          target_name(&other->inserts.items[j])))
+    for (size_t i = 0; i < target_count(job); i++)
+        for (size_t j = 0; j < target_count(other); j++)
+            if (str_equal(target_name(job, i), target_name(other, j)))
                 return true;
     return job->kind == STATEMENT_QUERY;
 }
@@ -101,23 +108,35 @@ static bool output_recurs(const Statement *job, Script rest) {
     }
 }
 
-static Str name_inserts(Arena *arena, const AstInserts *inserts) {
+static Str name_inserts(Arena *arena, const Statement *job) {
     CLEANUP(buffer_free) Buffer name = {0};
-    for (size_t i = 0; i < inserts->count; i++) {
+    for (size_t i = 0; i < target_count(job); i++) {
         buffer_append_text(&name, i ? ", " : "INSERT INTO ");
-        buffer_append_str(&name, str_excerpt(arena, target_name(&inserts->items[i])));
+        buffer_append_str(&name, str_excerpt(arena, target_name(job, i)));
     }
     return str_copy(arena, buffer_str(&name));
 }
 
-static bool plan_inserts(Session *session, const AstInserts *inserts, JobConfig config,
+// A script that is only looked at still needs its tables, for the statements that follow.
+static bool create_targets(Session *session, Arena *arena, const CreatingJob *planned, Error *err) {
+    for (size_t i = 0; i < planned->tables.count; i++)
+        TRY(catalog_add_table(session->catalog, arena, planned->tables.items[i], err));
+    for (size_t i = 0; !session->options->only_explains && i < planned->databases.count; i++)
+        TRY(live_place_create_database(&planned->databases.items[i], err));
+    return true;
+}
+
+static bool plan_inserts(Session *session, const Statement *statement, JobConfig config,
                          JobRequest *job, Error *err) {
     Planner planner = session_planner(session, job->arena, &config);
     planner.references = &job->references;
-    TRY(planner_plan_inserts(&planner, inserts, &job->graph, err));
-    job->name = name_inserts(job->arena, inserts);
+    CreatingJob planned;
+    TRY(create_as_plan(&planner, session->catalog, statement, session->config.copies_new_tables,
+                       &planned, err));
+    job->graph = planned.graph;
+    job->name = name_inserts(job->arena, statement);
     job->foreground = job->graph->bounded || session->config.dml_sync;
-    return true;
+    return statement->explain || create_targets(session, job->arena, &planned, err);
 }
 
 static bool plan_query(Session *session, const AstQuery *query, JobConfig config, JobRequest *job,
@@ -151,7 +170,7 @@ static bool run_job(Session *session, Arena *arena, const Statement *statement, 
     if (statement->kind == STATEMENT_QUERY)
         TRY(plan_query(session, statement->query, wanted, &job, err));
     else
-        TRY(plan_inserts(session, &statement->inserts, wanted, &job, err));
+        TRY(plan_inserts(session, statement, wanted, &job, err));
     if (session->cluster && !statement->explain)
         return cluster_add(session->cluster, &job, statement, &session->settings,
                            session->options->checkpoint_dir.len > 0, err);
@@ -170,8 +189,7 @@ static bool create(Session *session, Arena *arena, const Statement *statement, E
     Planner planner = session_planner(session, scratch, &session->config.job);
     Schema schema;
     TRY(planner_describe(&planner, table, &schema, err));
-    catalog_add_table(session->catalog, arena, table);
-    return true;
+    return catalog_add_table(session->catalog, arena, table, err);
 }
 
 static bool execute(Session *session, Arena *arena, const Statement *statement, ScriptMode mode,
@@ -231,6 +249,8 @@ SessionStatus session_run(Session *session, Str name, Str text, ScriptMode mode)
     Error err;
     if (!source_texts_add(session->texts, name, text, &session->script, &err))
         return refuse(session, &err);
+    catalog_store_changes(session->catalog,
+                          session->options->stores_definitions && mode == SCRIPT_RUN);
     while (status_of_jobs(session) == SESSION_OK) {
         CLEANUP(arena_free) Arena *arena = arena_new();
         Statement *statement;
@@ -311,12 +331,14 @@ Session *session_new(const SessionOptions *options) {
         .options = options,
         .front_end = options->front_end,
         .texts = source_texts_new(),
-        .catalog = catalog_new(),
         .variables = {.given = options->variables, .allow_undefined = options->only_explains},
     };
+    session->catalog = catalog_new(&session->variables);
     session->jobs = job_list_new(session->front_end, session->texts);
     Error err;
+    const char *path = options->catalog_path;
     if (!apply_initial_settings(session, &err) ||
+        (path && !catalog_load(session->catalog, path, session->texts, &err)) ||
         (options->cluster.len > 0 &&
          !cluster_new(options->cluster, session->texts, &session->cluster, &err))) {
         report(session, &err);

@@ -23,16 +23,18 @@ typedef enum {
 // All of this must outlive the session.
 typedef struct {
     const FrontEnd *front_end;
-    Settings settings;  // What RESET goes back to.
-    Settings variables; // For ${name}.
-    Str checkpoint_dir; // Unless empty, it overrides the settings.
-    Str cluster;        // Unless empty, the address of the Flink gateway that runs the jobs.
-    bool only_explains; // Prints each job's plan instead of running it, and nothing else.
+    Settings settings;        // What RESET goes back to.
+    Settings variables;       // For ${name}.
+    Str checkpoint_dir;       // Unless empty, it overrides the settings.
+    Str cluster;              // Unless empty, the address of the Flink gateway that runs the jobs.
+    const char *catalog_path; // NULL if there is no catalog file.
+    bool stores_definitions;  // In that file, except those of an init file.
+    bool only_explains;       // Prints each job's plan instead of running it, and nothing else.
 } SessionOptions;
 
 typedef struct Session Session;
 
-Session *session_new(const SessionOptions *options); // NULL if a setting is refused.
+Session *session_new(const SessionOptions *options); // NULL if a setting or the catalog is refused.
 void session_free(Session **session);                // After session_finish.
 
 // Runs statements until one goes wrong. Unbounded jobs go on running after it returns.

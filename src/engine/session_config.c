@@ -188,7 +188,10 @@ const Option session_options[] = {
      .old_key = "execution.savepoint.path",
      .refusal = "there are no savepoints; a job resumes from its checkpoint folder"},
     {.key = "table.exec.emit.*", .refusal = "there are no windows to fire early or late"},
-    {.key = "table.cdas.*", .refusal = "there is no CREATE DATABASE AS"},
+    {.key = "table.cdas.scan.newly-added-table.enabled",
+     FIELD(Written, session.copies_new_tables),
+     .fallback = "false",
+     .doc = "scan.newly-added-table.enabled for every CREATE DATABASE AS."},
 
     {.key = "execution.checkpointing.savepoint-dir",
      .old_key = "state.savepoints.dir",

@@ -8,6 +8,7 @@
 typedef struct {
     JobConfig job;
     bool dml_sync; // An unbounded INSERT holds up the next statement too.
+    bool copies_new_tables;
     int64_t max_column_width;
     ResultMode result_mode;
     bool prints_time;

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "pipeline/fitting.h"
 #include "pipeline/table_map.h"
+#include "runtime/dead_letter.h"
 #include "runtime/state_version.h"
 
 enum { STATE_VERSION = 1 };
@@ -29,6 +30,7 @@ typedef struct {
     Operator base;
     HashMap *sources;
     HashMap *targets;
+    Link *link;         // The one that rows are being fitted for.
     Buffer unannounced; // Target pointers, in the order of their arrival.
     Buffer state;       // As last written; empty once anything has changed.
 } Router;
@@ -112,7 +114,8 @@ static bool take_steps(Router *self, Target *target, const Evolution *evolution,
     return true;
 }
 
-static bool blame(Arena *arena, const TableVersion *target, Error *err) {
+static bool blame(const TableVersion *target, Error *err) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
     return WITH_CONTEXT(err, "table \"%s\"", table_version_name(arena, target).data);
 }
 
@@ -128,13 +131,21 @@ static void start_target(Router *self, Target *target, TargetName name, const Ta
     operator_wake(&self->base);
 }
 
+// A shard that cannot be fitted is refused before it has changed the target.
+static bool merge_shard(const Router *self, Evolution *evolution, const TableVersion *shard,
+                        Error *err) {
+    CLEANUP(fitting_free) Fitting *trial = NULL;
+    return fitting_new(shard, evolution->target, self->base.job->time_zone, &trial, err) &&
+           evolution_merge(evolution, shard, err);
+}
+
 static bool join_target(Router *self, Arena *arena, Target *target, const TableVersion *source,
                         Error *err) {
     Evolution evolution = start_evolution(self, arena, target);
-    if (!evolution_merge(&evolution, source, err) ||
-        (!target->is_merged && !evolution_adopt_key(&evolution, source, err)))
-        return blame(arena, target->version, err);
-    return take_steps(self, target, &evolution, err);
+    bool is_planned = target->is_merged ? merge_shard(self, &evolution, source, err)
+                                        : evolution_merge(&evolution, source, err) &&
+                                              evolution_adopt_key(&evolution, source, err);
+    return is_planned ? take_steps(self, target, &evolution, err) : blame(target->version, err);
 }
 
 static bool add_source(Router *self, Arena *arena, const TableVersion *table, Error *err) {
@@ -174,9 +185,8 @@ static bool change_target(Router *self, Arena *arena, Target *target, const Sche
     if (!target->is_merged)
         is_planned = evolution_follow(&evolution, change, err);
     else if (change->kind == SCHEMA_ALTER_TABLE)
-        is_planned = evolution_merge(&evolution, change->after, err);
-    return is_planned ? take_steps(self, target, &evolution, err)
-                      : blame(arena, target->version, err);
+        is_planned = merge_shard(self, &evolution, change->after, err);
+    return is_planned ? take_steps(self, target, &evolution, err) : blame(target->version, err);
 }
 
 static bool router_change(Operator *base, const SchemaChange *change, Error *err) {
@@ -202,16 +212,21 @@ static bool router_change(Operator *base, const SchemaChange *change, Error *err
 
 // Rows.
 
-static bool fit(const Router *self, Link *link, const Batch *input, Batch **out, Error *err) {
+static bool fit(Operator *base, const Batch *input, Batch **out, Error *err) {
+    return fitting_apply(((Router *)base)->link->fitting, input, out, err);
+}
+
+static bool send_rows(Router *self, Link *link, const Batch *input, Error *err) {
     const TableVersion *target = link->target->version;
     if (link->fitting && link->fitting->target != target)
         fitting_free(&link->fitting);
-    if ((link->fitting ||
-         fitting_new(input->table, target, self->base.job->time_zone, &link->fitting, err)) &&
-        fitting_apply(link->fitting, input, out, err))
-        return true;
-    CLEANUP(arena_free) Arena *scratch = arena_new();
-    return blame(scratch, target, err);
+    self->link = link;
+    CLEANUP(batch_free) Batch *output = NULL;
+    if ((!link->fitting &&
+         !fitting_new(input->table, target, self->base.job->time_zone, &link->fitting, err)) ||
+        !dead_letter_work(&self->base, fit, input, &output, err))
+        return blame(target, err);
+    return !output || operator_emit(&self->base, output, err);
 }
 
 static bool router_push(Operator *base, const Batch *input, Error *err) {
@@ -219,11 +234,8 @@ static bool router_push(Operator *base, const Batch *input, Error *err) {
     TRY(announce_targets(base, err));
     Source *source = source_entry(self, input->table)->value;
     ASSERT(source->link_count > 0);
-    for (size_t i = 0; i < source->link_count; i++) {
-        CLEANUP(batch_free) Batch *output = NULL;
-        TRY(fit(self, &source->links[i], input, &output, err));
-        TRY(operator_emit(base, output, err));
-    }
+    for (size_t i = 0; i < source->link_count; i++)
+        TRY(send_rows(self, &source->links[i], input, err));
     return true;
 }
 

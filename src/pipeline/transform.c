@@ -1,6 +1,7 @@
 #include "pipeline/transform.h"
 
 #include "pipeline/table_map.h"
+#include "runtime/dead_letter.h"
 
 // Rows.
 
@@ -34,15 +35,11 @@ static Batch *keep_rows(const Batch *input, Selection rows) {
     return kept;
 }
 
-bool transform_apply(const BoundTransform *bound, const Batch *input, Batch **out,
-                     size_t *failed_row, Error *err) {
+bool transform_apply(const BoundTransform *bound, const Batch *input, Batch **out, Error *err) {
     CLEANUP(arena_free) Arena *scratch = arena_new();
     Evaluation evaluation = {.arena = scratch};
     Selection passed;
-    if (!filter(bound, input, &evaluation, &passed, err)) {
-        *failed_row = evaluation.failed_row;
-        return false;
-    }
+    TRY(filter(bound, input, &evaluation, &passed, err));
     // The kinds are read again, since half an update has become a delete or an insert.
     CLEANUP(batch_free) Batch *kept = keep_rows(input, passed);
     CLEANUP(batch_free) Batch *rows = with_row_kinds(bound, kept);
@@ -52,11 +49,8 @@ bool transform_apply(const BoundTransform *bound, const Batch *input, Batch **ou
     output->repeatable &= bound->is_deterministic;
     evaluation = (Evaluation){.arena = output->arena, .input = rows, .now_ms = evaluation.now_ms};
     for (size_t i = 0; output->rows > 0 && i < output->column_count; i++) {
-        if (!expr_evaluate(&evaluation, bound->columns.items[i], batch_all_rows(rows),
-                           &output->columns[i], err)) {
-            *failed_row = selection_row(passed, evaluation.failed_row);
-            return false;
-        }
+        TRY(expr_evaluate(&evaluation, bound->columns.items[i], batch_all_rows(rows),
+                          &output->columns[i], err));
         output->columns[i].type = bound->output->schema.items[i].type;
     }
     for (size_t row = 0; bound->transform->soft_delete && row < output->rows; row++)
@@ -77,17 +71,22 @@ static BoundTransform **slot_of(Transformer *self, const TableVersion *table) {
     return table_map_obtain(self->tables, table->namespace, table->name, sizeof(void *))->value;
 }
 
-static bool transformer_push(Operator *base, const Batch *input, Error *err) {
+static bool compute(Operator *base, const Batch *input, Batch **out, Error *err) {
     const BoundTransform *bound = *slot_of((Transformer *)base, input->table);
-    if (!bound)
-        return operator_emit(base, input, err);
+    if (!bound) {
+        *out = batch_retain(input);
+        return true;
+    }
     ASSERT(bound->input->schema.count == input->table->schema.count);
+    return transform_apply(bound, input, out, err) ||
+           WITH_CONTEXT(err, "table \"%s.%s\"", bound->input->namespace.data,
+                        bound->input->name.data);
+}
+
+static bool transformer_push(Operator *base, const Batch *input, Error *err) {
     CLEANUP(batch_free) Batch *output = NULL;
-    size_t failed_row;
-    if (!transform_apply(bound, input, &output, &failed_row, err))
-        return WITH_CONTEXT(err, "table \"%s.%s\"", bound->input->namespace.data,
-                            bound->input->name.data);
-    return operator_emit(base, output, err);
+    TRY(dead_letter_work(base, compute, input, &output, err));
+    return !output || operator_emit(base, output, err);
 }
 
 // A column of `*` is the one that it was in the source, and any other is known by its name.
@@ -106,6 +105,18 @@ static size_t find_origin(const BoundTransform *before, const BoundTransform *af
     return is_old ? origin : NEW_COLUMN;
 }
 
+static bool bind_changed(Operator *base, const SchemaChange *change, BoundTransform **out,
+                         Error *err) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    Transforms transforms = *(const Transforms *)base->node->config;
+    TRY(renames_recall(base, arena, change->after, &transforms.renames, err));
+    if (transforms_bind(&transforms, change->after, out, err))
+        return true;
+    if (change->kind == SCHEMA_ALTER_TABLE)
+        TRY(renames_note(base, change, err));
+    return false;
+}
+
 static bool transformer_change(Operator *base, const SchemaChange *change, Error *err) {
     BoundTransform **slot = slot_of((Transformer *)base, schema_change_table(change));
     CLEANUP(bound_transform_free) BoundTransform *replaced = NULL;
@@ -114,7 +125,7 @@ static bool transformer_change(Operator *base, const SchemaChange *change, Error
         replaced = *slot;
         *slot = NULL;
         if (change->after)
-            TRY(transforms_bind(base->node->config, change->after, slot, err));
+            TRY(bind_changed(base, change, slot, err));
     }
     const BoundTransform *after = *slot;
     if (!before && !after)

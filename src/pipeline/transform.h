@@ -4,7 +4,7 @@
 
 #include "base/values/table_pattern.h"
 #include "expr/expr.h"
-#include "runtime/operator.h"
+#include "pipeline/renames.h"
 
 typedef struct {
     const AstExpr *expr; // AST_STAR stands for all of the source's columns.
@@ -21,6 +21,7 @@ typedef struct {
     Projections projections;
     const AstExpr *filter;
     AstNames primary_key; // If empty, the source's.
+    AstNames key_prefix;  // Output columns that go before the source's key, if it has one.
     AstNames partition_keys;
     Settings table_options;
     Str comment;
@@ -31,6 +32,7 @@ typedef struct {
     ARRAY(Transform) list;
     Schema metadata; // The columns that the source puts after a table's own.
     const TimeZone *zone;
+    FormerNames renames; // Of the table that is being bound.
 } Transforms;
 
 // A transform for one version of a table. Its expressions read the table's columns, then the
@@ -52,8 +54,7 @@ MUST_USE bool transforms_bind(const Transforms *transforms, const TableVersion *
                               BoundTransform **out, Error *err);
 void bound_transform_free(BoundTransform **bound);
 
-// On failure, *failed_row is the row of `input` at fault.
 MUST_USE bool transform_apply(const BoundTransform *bound, const Batch *input, Batch **out,
-                              size_t *failed_row, Error *err);
+                              Error *err);
 
 extern const OperatorClass transform_class; // Its config is a Transforms.

@@ -1,7 +1,6 @@
 #include "base/suggest.h"
 #include "expr/function.h"
 #include "pipeline/transform.h"
-#include "sql/parser.h"
 
 typedef struct {
     Field field;
@@ -13,6 +12,7 @@ typedef struct {
 typedef struct {
     ExprBinder exprs;
     const Schema *metadata;
+    const FormerNames *renames;
     BoundTransform *bound;
     ARRAY(Output) outputs;
     bool sees_outputs; // As the filter does, before the source's columns.
@@ -57,7 +57,9 @@ static bool fail_unknown_column(const Binder *self, AstName name, Error *err) {
     for (size_t i = 0; i < columns->count; i++)
         suggestion_offer(&suggestion, columns->items[i].name);
     if (!suggestion_hint(&suggestion, err))
-        error_hint(err, "If it was dropped or renamed, mend the transform and run the job again.");
+        error_hint(err,
+                   "If it was dropped or renamed, mend the transform and run the job again. If it "
+                   "is new, let the job read past its ALTER TABLE first.");
     return false;
 }
 
@@ -67,7 +69,7 @@ static bool resolve_column(Binder *self, const AstNames *names, const Expr **out
     size_t position;
     if (self->sees_outputs && find_output(self, name.text, &position))
         *out = self->outputs.items[position].value;
-    else if (schema_find(columns, name.text, &position))
+    else if (renames_find(self->renames, columns, name.text, &position))
         *out = expr_column(self->exprs.arena, position, columns->items[position].type);
     else
         *out = find_metadata(self, name);
@@ -78,41 +80,8 @@ static bool resolve_column(Binder *self, const AstNames *names, const Expr **out
     return true;
 }
 
-// PARSE_JSON and TRY_PARSE_JSON. Every sink would store a VARIANT as its text, so that is what
-// they give, once they have checked it.
-
-static bool resolve_argument(ExprBinder *binder, const AstExpr *node, const Expr **out,
-                             Error *err) {
-    if (node->kind == AST_COLUMN)
-        *out = binder->context;
-    return true;
-}
-
-static bool bind_parse_json(ExprBinder *binder, const AstExpr *call, const Expr **out, Error *err) {
-    const Expr *text;
-    TRY(expr_bind(binder, call->args.items[0], &text, err));
-    if (!type_is_text(text->type))
-        return FAIL_AT(err, call->span, "%s takes text, not %s", call->text.data,
-                       type_name(binder->arena, text->type));
-    Script meaning = {str_is(call->text, "PARSE_JSON")
-                          ? STR("SELECT CASE WHEN x IS JSON THEN x "
-                                "ELSE JSON_VALUE(x, 'strict $' ERROR ON ERROR) END")
-                          : STR("SELECT CASE WHEN x IS JSON THEN x END")};
-    Statement *select;
-    TRY(parser_next(binder->arena, &meaning, &select, err));
-    ExprBinder inner = *binder;
-    inner.resolve = resolve_argument;
-    inner.context = (void *)text;
-    return expr_bind(&inner, select->query->items.items[0].expr, out, err);
-}
-
 static bool resolve(ExprBinder *binder, const AstExpr *node, const Expr **out, Error *err) {
-    if (node->kind == AST_COLUMN)
-        return resolve_column(binder->context, &node->names, out, err);
-    if (node->kind == AST_CALL && node->args.count == 1 &&
-        (str_is(node->text, "PARSE_JSON") || str_is(node->text, "TRY_PARSE_JSON")))
-        return bind_parse_json(binder, node, out, err);
-    return true;
+    return node->kind != AST_COLUMN || resolve_column(binder->context, &node->names, out, err);
 }
 
 // The projection.
@@ -151,7 +120,10 @@ static bool bind_computed(Binder *self, const Projection *projection, Output *ou
 
 static bool find_named(const Binder *self, AstName name, const char *role, size_t *position,
                        Error *err) {
-    if (find_output(self, name.text, position))
+    Schema outputs = {0};
+    for (size_t i = 0; i < self->outputs.count; i++)
+        ARRAY_PUSH(self->exprs.arena, &outputs, self->outputs.items[i].field);
+    if (renames_find(self->renames, &outputs, name.text, position))
         return true;
     error_set(err, name.span, "%s \"%s\" is not a column of the output", role,
               str_excerpt(self->exprs.arena, name.text).data);
@@ -218,6 +190,8 @@ static bool find_copy(const Binder *self, size_t column, size_t *position) {
 
 static bool inherit_key(const Binder *self, ColumnList *out, Error *err) {
     const TableVersion *input = self->bound->input;
+    if (input->key.count > 0)
+        TRY(find_all_named(self, &self->bound->transform->key_prefix, "primary key", out, err));
     for (size_t i = 0, position; i < input->key.count; i++) {
         Str name = input->schema.items[input->key.items[i]].name;
         if (!find_output(self, name, &position) &&
@@ -263,7 +237,8 @@ static bool make_output(Binder *self, Error *err) {
 }
 
 static bool bind(const Transforms *transforms, BoundTransform *bound, Error *err) {
-    Binder self = {.metadata = &transforms->metadata, .bound = bound};
+    Binder self = {
+        .metadata = &transforms->metadata, .renames = &transforms->renames, .bound = bound};
     self.exprs = (ExprBinder){
         .arena = bound->arena, .time_zone = transforms->zone, .resolve = resolve, .context = &self};
     const Projections *projections = &bound->transform->projections;

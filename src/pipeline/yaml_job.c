@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/suggest.h"
+#include "catalog/live.h"
 #include "pipeline/pipeline.h"
 #include "pipeline/yaml_blocks.h"
 #include "pipeline/yaml_transform.h"
@@ -132,8 +133,9 @@ static bool read_end(Reader *self, const char *role, PipelineEnd *out, Error *er
                                             str_excerpt(self->arena, block.name).data)
                                : str_from(role);
     const Setting *catalog = settings_find(&out->options, STR("using.built-in-catalog"));
-    if (catalog)
-        return FAIL_AT(err, catalog->span, "option \"using.built-in-catalog\" is not supported");
+    if (catalog && !catalog->unresolved)
+        TRY(catalog_lend_login(self->planner->catalog, self->arena, catalog, out->type.value,
+                               &out->options, err));
     take_out(&out->options, end_options);
     return true;
 }

@@ -80,8 +80,8 @@ bool plan_table(const Binder *binder, const CatalogTable *table, const AstHints 
         out->source = imagine_source(arena, table);
         return true;
     }
-    if (table_resolve_options(arena, table, &hinted, binder->planner->variables, &out->use.options,
-                              err) &&
+    if (table_resolve_options(arena, table, role == ROLE_SOURCE, &hinted,
+                              binder->planner->variables, &out->use.options, err) &&
         ask_connector(out, role, err)) {
         note_reference(binder, (TableReference){table, span, role, out->connector, out->use.options,
                                                 out->source.config, out->lookup.cache});

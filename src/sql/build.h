@@ -141,8 +141,13 @@ AstHint build_hint(Parser *p, Token name);
 
 // build_statement.c
 void build_insert(Parser *p, AstInsert insert);
+void build_create_as(Parser *p, ObjectKind object, AstNames name); // Once all of it is read.
+void build_create_query(Parser *p, AstQuery *query);
+void build_added_column(Parser *p, AddedColumn column, AstName name, AstExpr *expression,
+                        Str comment);
 void build_explain_detail(Parser *p, Token detail);
 void build_object(Parser *p, StatementKind kind, ObjectKind object, AstNames name);
+void build_table(Parser *p, AstNames name);
 void build_view(Parser *p, AstNames name, AstNames columns, AstQuery *query);
 void build_set(Parser *p, StatementKind kind, Setting setting);
 void build_no_effect(Parser *p, const char *notice);

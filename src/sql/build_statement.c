@@ -6,6 +6,36 @@ void build_insert(Parser *p, AstInsert insert) {
     ARRAY_PUSH(p->arena, &p->statement->inserts, insert);
 }
 
+// A statement set may hold several, so the next one needs a clean slate.
+void build_create_as(Parser *p, ObjectKind object, AstNames name) {
+    Statement *whole = p->statement;
+    build_object(p, STATEMENT_CREATE, object, name);
+    const Statement *create = arena_copy(p->arena, whole, sizeof *whole);
+    *whole = (Statement){STATEMENT_INSERT, .inserts = create->inserts, .creates = create->creates,
+                         .called = create->called};
+    ARRAY_PUSH(p->arena, &whole->creates, create);
+}
+
+// A bare AS TABLE t is also a query, and the grammar reads it as one.
+void build_create_query(Parser *p, AstQuery *query) {
+    bool is_table = !p->failed && query->kind == AST_SELECT && query->from &&
+                    query->items.items[0].expr->span.start == query->span.start;
+    if (is_table)
+        p->statement->copy.source = query->from->table;
+    else
+        p->statement->query = query;
+}
+
+void build_added_column(Parser *p, AddedColumn column, AstName name, AstExpr *expression,
+                        Str comment) {
+    column.name = name;
+    column.expr = expression;
+    column.expr_text = build_source(p, expression->span);
+    column.comment = comment;
+    build_has_room(p, p->statement->copy.added.count, name.span, "columns");
+    ARRAY_PUSH(p->arena, &p->statement->copy.added, column);
+}
+
 // Every plan shows its changelog modes.
 void build_explain_detail(Parser *p, Token detail) {
     if (!str_is_nocase(detail.text, "CHANGELOG_MODE"))
@@ -16,6 +46,15 @@ void build_object(Parser *p, StatementKind kind, ObjectKind object, AstNames nam
     p->statement->kind = kind;
     p->statement->object = object;
     p->statement->name = name;
+}
+
+// Bare names only put the columns of a query in order.
+void build_table(Parser *p, AstNames name) {
+    build_object(p, STATEMENT_CREATE, OBJECT_TABLE, name);
+    const AstNames *bare = &p->statement->column_aliases;
+    if (bare->count > 0)
+        parse_fail(p, bare->items[0].span, "expected a type for column \"%.*s\"",
+                   STR_ARG(bare->items[0].text));
 }
 
 void build_view(Parser *p, AstNames name, AstNames columns, AstQuery *query) {

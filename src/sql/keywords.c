@@ -33,6 +33,7 @@ const Keyword keywords[] = {
     {"CEILING", TK_FLOOR, "("},
     {"CHANGELOG_MODE", TK_EXPLAIN_DETAIL},
     {"CLEAR", TK_CLEAR},
+    {"COLUMN", TK_COLUMN},
     {"COLUMNS", TK_COLUMNS},
     {"COMMENT", TK_COMMENT},
     {"COMPILE", TK_COMPILE},

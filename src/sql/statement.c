@@ -12,6 +12,11 @@ const char *object_kind_name(ObjectKind object) {
     return names[object];
 }
 
+const char *object_kind_keyword(ObjectKind object) {
+    static const char *const keywords[] = {"CATALOG", "DATABASE", "TABLE", "VIEW", "FUNCTION"};
+    return keywords[object];
+}
+
 const char *like_part_name(LikePart part) {
     static const char *const names[] = {
         [LIKE_ALL] = "ALL",

@@ -44,6 +44,24 @@ typedef struct {
     LikeStrategy like_strategies[LIKE_PART_COUNT];
 } AstTable;
 
+typedef struct {
+    AstName name;
+    AstExpr *expr;
+    Str expr_text;
+    Str comment;
+    bool comes_first;
+    AstName after;
+} AddedColumn;
+
+// What follows AS TABLE or AS DATABASE.
+typedef struct {
+    AstNames source;
+    AstHints hints;
+    ARRAY(AddedColumn) added;
+    AstName including; // These two are regular expressions; `data` is NULL if there is none.
+    AstName excluding;
+} AstCopy;
+
 typedef enum {
     OBJECT_CATALOG,
     OBJECT_DATABASE,
@@ -53,8 +71,9 @@ typedef enum {
 } ObjectKind;
 
 typedef enum {
-    STATEMENT_QUERY,  // query
-    STATEMENT_INSERT, // inserts: one INSERT, or all of a statement set in either spelling.
+    STATEMENT_QUERY, // query
+    // inserts, creates: one INSERT or CREATE ... AS, or all of a statement set in either spelling.
+    STATEMENT_INSERT,
     // object, name, temporary, conditional, comment, options, and for a TABLE: table; for a VIEW:
     // query, its text, column_aliases; for a FUNCTION: text, its class.
     STATEMENT_CREATE,
@@ -62,14 +81,14 @@ typedef enum {
     STATEMENT_USE,          // object (CATALOG or DATABASE), name
     STATEMENT_SHOW,         // object, filter, user_only; name is that after FROM or IN, if any.
     STATEMENT_SHOW_CURRENT, // object (CATALOG or DATABASE)
-    STATEMENT_SHOW_CREATE,  // object (TABLE or VIEW), name
+    STATEMENT_SHOW_CREATE,  // object (CATALOG, TABLE or VIEW), name
     STATEMENT_DESCRIBE,     // name, filter. Also SHOW COLUMNS.
     STATEMENT_SHOW_JOBS,
     STATEMENT_STOP_JOB,  // text: the job's id; with_savepoint, with_drain
     STATEMENT_SET,       // options: one setting, or none to list them all.
     STATEMENT_RESET,     // options: one setting without a value, or none to reset them all.
     STATEMENT_NO_EFFECT, // text: a notice that says why, as for ADD JAR.
-    STATEMENT_HELP,
+    STATEMENT_HELP,      // text: the topic, if any.
     STATEMENT_CLEAR,
     STATEMENT_QUIT, // Also EXIT.
 } StatementKind;
@@ -81,13 +100,15 @@ typedef struct {
     bool any_case;
 } NameFilter;
 
-typedef struct {
+typedef struct Statement {
     StatementKind kind;
     Span span;    // Without the semicolon.
     bool explain; // EXPLAIN stood before a QUERY or an INSERT.
 
     AstQuery *query;
     AstInserts inserts;
+    // Each is a STATEMENT_CREATE with a `query` or a `copy`, and `column_aliases` for its order.
+    ARRAY(const struct Statement *) creates;
     AstNames called; // The last part of the name of each function that it calls.
 
     ObjectKind object;
@@ -98,6 +119,7 @@ typedef struct {
     Str comment;
     Settings options; // Of two with one key, the last.
     AstTable table;
+    AstCopy copy;
     AstNames column_aliases;
 
     NameFilter filter;
@@ -107,6 +129,7 @@ typedef struct {
     bool with_drain;
 } Statement;
 
-const char *object_kind_name(ObjectKind object); // In lower case: "table".
+const char *object_kind_name(ObjectKind object);    // In lower case: "table".
+const char *object_kind_keyword(ObjectKind object); // "TABLE"
 const char *like_part_name(LikePart part);
 bool name_filter_accepts(const NameFilter *filter, Str name);

@@ -259,6 +259,8 @@ static BareText bare_after(const Tokenizer *tokenizer, int kind) {
     bool starts_statement = tokenizer->previous == TK_END_OF_TEXT || tokenizer->previous == TK_SEMI;
     if (starts_statement && (kind == TK_SET || kind == TK_RESET))
         return BARE_KEY;
+    if (starts_statement && kind == TK_HELP)
+        return BARE_VALUE;
     if (tokenizer->bare == BARE_KEY && kind == TK_BARE_TEXT)
         return BARE_EQUALS;
     return tokenizer->bare == BARE_EQUALS && kind == TK_EQ ? BARE_VALUE : BARE_NONE;

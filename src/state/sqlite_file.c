@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+enum { SHARED_WAIT_MS = 10000 };
+
 static bool fail_as(sqlite3 *file, Error *err) {
     int code = sqlite3_errcode(file);
     int cause = sqlite3_system_errno(file);
@@ -71,6 +73,8 @@ static bool migrate(sqlite3 *file, const SqliteFormat *format, size_t version, E
 }
 
 static bool prepare_file(sqlite3 *file, const SqliteFormat *format, Error *err) {
+    if (format->is_shared)
+        sqlite3_busy_timeout(file, SHARED_WAIT_MS);
     Header header = {0};
     TRY(sqlite_query(file,
                      "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) "
@@ -84,7 +88,8 @@ static bool prepare_file(sqlite3 *file, const SqliteFormat *format, Error *err) 
                   header.version, format->migration_count);
         return WITH_HINT(err, "Use the release that wrote it, or a later one.");
     }
-    TRY(run_script(file, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", err));
+    if (!format->is_shared)
+        TRY(run_script(file, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", err));
     if (header.version == (int64_t)format->migration_count)
         return true;
     return migrate(file, format, (size_t)header.version, err);

@@ -10,6 +10,7 @@ typedef struct {
     int32_t application_id;
     const char *const *migrations;
     size_t migration_count;
+    bool is_shared; // Several processes take turns with it, and some may only be allowed to read.
 } SqliteFormat;
 
 // Creates or migrates the file. One of another kind, or of a newer version, is refused untouched.

@@ -5,6 +5,7 @@ The words after a fence say what its block is:
     ```sql              a job for `millrace run`; one that follows a binary log is stopped once it is streaming
     ```sql setup        the same, and it also comes before each later job of the page
     ```sql explain      a job that is only explained
+    ```yaml             a YAML job, which is run in the same way
     ```sh               commands for bash, with `millrace` on the path; `./dev` lines are only checked to exist
     ```sql fails        either kind must instead exit 1 or 2
     ```mysql            statements for the MySQL database `shop`; the engine's user is `reader`
@@ -57,8 +58,10 @@ class Page:
             case [_, word] if word.startswith("file="):
                 self._world.write(word.removeprefix("file="), example.text)
             case ["sql", *flags]:
-                self._settle(self._run_job(example.text, "explain" in flags), "fails" in flags)
+                self._settle(self._run_file("job.sql", self._setup + example.text, "explain" in flags), "fails" in flags)
                 self._setup += example.text if "setup" in flags else ""
+            case ["yaml", *flags]:
+                self._settle(self._run_file("job.yaml", example.text, "explain" in flags), "fails" in flags)
             case ["sh", *flags]:
                 self._settle(self._run_commands(example.text), "fails" in flags)
             case ["mysql"]:
@@ -78,13 +81,13 @@ class Page:
             raise Failure(f"exit status {outcome.status}: {outcome.err}")
         self._printed = outcome.err if fails else outcome.out
 
-    def _run_job(self, text: str, explain: bool) -> Outcome:
-        world, script = self._world, self._setup + text
+    def _run_file(self, name: str, script: str, explain: bool) -> Outcome:
+        world = self._world
         variables = world.server_variables(*(server for server in ("mysql", "postgres") if "${" + server in script))
-        world.write("job.sql", script)
+        world.write(name, script)
         if explain:
-            return world.millrace("explain", *variables, "job.sql", status=None)
-        job = world.spawn("run", *variables, "job.sql")
+            return world.millrace("explain", *variables, name, status=None)
+        job = world.spawn("run", *variables, name)
         world.wait("the job neither ended nor began streaming",
                    lambda: not job.running() or "streaming from" in job.stderr())
         return job.terminate()

@@ -161,7 +161,7 @@ def main() -> int:
     parser.add_argument("-j", type=int, default=1, metavar="N", help="tests at a time")
     args = parser.parse_args()
 
-    os.environ.update(SANITIZER_OPTIONS, TZ="UTC")
+    os.environ.update(SANITIZER_OPTIONS, TZ="UTC", MILLRACE_CATALOG="none")
     pending = deque(collect(args.filters, args.server))
     settings = Settings(args.engine.absolute(), args.timeout)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

@@ -94,10 +94,14 @@ class Database:
             while cursor.nextset():
                 pass
 
-    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+    def described(self, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
+        """The names of a query's columns, and its rows."""
         with closing(self._connection.cursor()) as cursor:
             cursor.execute(sql)
-            return list(cursor.fetchall())
+            return [column[0] for column in cursor.description or ()], list(cursor.fetchall())
+
+    def rows(self, sql: str) -> list[tuple[Any, ...]]:
+        return self.described(sql)[1]
 
     def query(self, sql: str = ALL_ITEMS) -> Callable[[], Rows]:
         return lambda: self.rows(sql)

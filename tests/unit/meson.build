@@ -2,7 +2,7 @@ unit_tests = files('check.c')
 
 foreach folder : [
   'base', 'values', 'vector', 'sql', 'expr', 'state', 'runtime', 'formats', 'db', 'cdc',
-  'engine',
+  'pipeline', 'engine',
 ]
   subdir(folder)
 endforeach

@@ -19,13 +19,13 @@ static bool run_statement(Catalog *catalog, const Statement *statement, Buffer *
     const CatalogTable *table;
     TRY(catalog_build_table(catalog, arena, statement, &table, err));
     if (table)
-        catalog_add_table(catalog, arena, table);
+        TRY(catalog_add_table(catalog, arena, table, err));
     return true;
 }
 
 // What the script shows, followed by its error and hint if it fails.
 static Str run(const char *sql) {
-    CLEANUP(catalog_free) Catalog *catalog = catalog_new();
+    CLEANUP(catalog_free) Catalog *catalog = catalog_new(&(Variables){0});
     CLEANUP(buffer_free) Buffer out = {0};
     Script script = {str_from(sql)};
     for (;;) {
@@ -106,7 +106,7 @@ static Str resolved(const char *options, const Variables *variables) {
     CatalogTable table = {.options = parse_one(sql.data)->options};
     Settings settings;
     Error err;
-    if (!table_resolve_options(check_arena(), &table, NULL, variables, &settings, &err))
+    if (!table_resolve_options(check_arena(), &table, false, NULL, variables, &settings, &err))
         return str_copy(check_arena(), str_from(err.message));
     CLEANUP(buffer_free) Buffer out = {0};
     for (size_t i = 0; i < settings.count; i++) {

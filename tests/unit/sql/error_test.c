@@ -22,7 +22,7 @@ TEST(syntax_errors_say_what_would_mend_them) {
         {"CREATE TABLE t (a INT)\nINSERT INTO t VALUES (1)",
          "semicolon may be missing before INSERT"},
         {"SELECT * FROM t\nSHOW TABLES", "semicolon may be missing before SHOW"},
-        {"BEGIN STATEMENT SET; INSERT INTO t VALUES 1;", "expected END or INSERT"},
+        {"BEGIN STATEMENT SET; INSERT INTO t VALUES 1;", "expected CREATE, END or INSERT"},
         {"SELECT \"a\"", "double quotes"},
         {"SELECT 'a", "1:8: error: the string that starts here is never closed"},
         {"SELECT 1 /* a", "comment that starts here"},
@@ -44,8 +44,6 @@ TEST(syntax_errors_say_what_would_mend_them) {
 
 TEST(what_is_not_built_is_refused_by_name) {
     static const char *const cases[][2] = {
-        {"CREATE TABLE t WITH ('a' = 'b') AS SELECT 1", "CREATE TABLE AS"},
-        {"CREATE DATABASE d AS DATABASE e", "CREATE DATABASE AS"},
         {"CREATE MATERIALIZED TABLE t", "CREATE MATERIALIZED TABLE"},
         {"ALTER DATABASE d SET ('a' = 'b')", "ALTER DATABASE"},
         {"delete from t", "DELETE"},
