@@ -1,8 +1,13 @@
 """Job files for the tests of pipelines: every kind of sink, and the catalogs of the test servers."""
 import re
+import sqlite3
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from scenario_database import Database, Options
+import psycopg
+import pymysql
+
+from scenario_database import Database, Options, Rows
 from scenario_job import Job
 from scenario_servers import HOST, PASSWORD
 from scenario_world import World
@@ -20,6 +25,16 @@ class Target:
 
     def table(self, name: str) -> str:
         return self.prefix + name
+
+    def query(self, name: str, columns: str = "*") -> Callable[[], Rows]:
+        """While the table is missing or being altered, its one row is the database's complaint."""
+        def fetch() -> Rows:
+            try:
+                return self.database.rows(f"SELECT {columns} FROM {self.table(name)}")
+            except (pymysql.DatabaseError, psycopg.ProgrammingError, sqlite3.OperationalError) as error:
+                return [(error,)]
+
+        return fetch
 
 
 def target(w: World, sink: str) -> Target:

@@ -10,8 +10,8 @@ from contextlib import suppress
 import psycopg
 import pymysql
 
-from pipeline_jobs import SINKS, TO_MART, Target, start, target
-from scenario_world import World, literal
+from pipeline_jobs import SINKS, TO_MART, Target, edit, start, target
+from scenario_world import RATE_LIMIT, World, literal
 
 FIRST, _, LAST = os.environ.get("PIPELINE_SEEDS", "1").partition("-")
 STEPS = int(os.environ.get("PIPELINE_STEPS", "300"))
@@ -110,11 +110,17 @@ def check(w: World, sink: str, seed: int) -> None:
         writer.create(table)
     guarantee = {"sink.delivery-guarantee": "exactly-once"} if (seed + SINKS.index(sink)) % 2 else {}
     job = start(w, {**to.options, **guarantee},
-                {"scan.binlog.newly-added-table.enabled": "true", "scan.incremental.snapshot.chunk.size": 5},
+                {"scan.binlog.newly-added-table.enabled": "true", "scan.incremental.snapshot.chunk.size": 5, RATE_LIMIT: 40},
                 {"schema.change.behavior": "evolve", "parallelism": dice.choice((1, 3))}, TO_MART)
     with w.repeating(writer.change_rows, 0.003):
         w.sleep(dice.random() / 5)
-        job.kill().restart().streaming()
+        job.kill().restart()
+        w.wait("no row arrived", lambda: len(contents(to.database, to.prefix)) > len(writer.tables))
+    for _ in range(STEPS // 30):  # The rate limit makes the snapshot last.
+        writer.change_schema()
+        writer.change_rows()
+        w.sleep(dice.random() / 10)
+    edit(job.kill(), f"{RATE_LIMIT}: 40", "").restart()
     for _ in range(STEPS):
         if dice.random() < 0.12:
             writer.change_schema()

@@ -1,9 +1,10 @@
 """Patterns, transforms, routes and the keys of the pipeline block, seen through the `values` sink."""
 import json
+import signal
 
 from pipeline_jobs import TO_MART, catalogs, edit, events, expect_events, job_file, printed, start, target
 from scenario_servers import PASSWORD
-from scenario_world import Options, World, also_on_mysql
+from scenario_world import CHUNK_SIZE, RATE_LIMIT, Options, World, also_on_mysql
 
 VALUES = {"type": "values"}
 ONCE = {"scan.startup.mode": "snapshot"}
@@ -58,6 +59,8 @@ def scenario_projections(w: World) -> None:
         rules = transform(*lines) + "  - {source-table: 'shop.\\.*', projection: unused}"
         got = events(run_once(w, rules, {"metadata.list": "op_ts"}).out)
         assert got == [f"CreateTable shop.t columns={columns}", f"INSERT shop.t {row}"], got
+    vendors_spelling = run_once(w, transform("projection: id, op_ts"), {"metadata-column.include-list": "op_ts"})
+    assert events(vendors_spelling.out)[1] == "INSERT shop.t [1, 0]"
 
 
 def scenario_functions_of_flink_cdc_and_the_time_zone(w: World) -> None:
@@ -184,6 +187,14 @@ def scenario_values_prints_as_flink_cdc_does(w: World) -> None:
     for options, printed in (({"print.enabled": "false"}, []), ({"exclude.schema.changes": "create"}, ["INSERT shop.t [1, null, ab]"])):
         w.write("job.yaml", job_file(w, {**VALUES, **options}, ONCE))
         assert events(w.millrace("run", "job.yaml").out) == printed
+
+
+def scenario_the_job_goes_by_its_name(w: World) -> None:
+    w.source.create_items(1000)
+    for name in ("nightly copy", None):
+        job = start(w, VALUES, {**ONCE, RATE_LIMIT: 5, CHUNK_SIZE: 2}, {"name": name})
+        w.wait("no table was announced", lambda job=job: printed(job))
+        assert f"{name or 'Flink CDC Pipeline Job'} was stopped" in job.end(signal.SIGTERM, 128 + signal.SIGTERM).stderr()
 
 
 def scenario_messages_use_the_name_of_the_source(w: World) -> None:

@@ -131,7 +131,8 @@ typedef struct {
     const DbColumn *column; // The one to rename, alter or drop.
     bool changes_type;      // These two are for SCHEMA_ALTER_COLUMN.
     bool not_null;
-    int64_t lock_timeout_ms; // 0 is no limit.
+    const TimeZone *job_zone; // In which a stored time becomes an instant, or ceases to be one.
+    int64_t lock_timeout_ms;  // 0 is no limit.
 } DbAlteration;
 
 typedef enum { DB_READING, DB_WRITING, DB_CREATING } DbPurpose;

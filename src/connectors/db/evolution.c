@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "connectors/db/rows.h"
 #include "connectors/db/table.h"
+#include "connectors/db/value.h"
 #include "connectors/db/writer.h"
 
 // One attempt at a change.
@@ -63,6 +64,7 @@ static bool alter(Evolution *self, DbAlteration step, Error *err) {
     const DbPipeline *pipeline = self->config->pipeline;
     step.wanted = &self->wanted;
     step.table = &self->table;
+    step.job_zone = self->sink->job->time_zone;
     step.lock_timeout_ms = pipeline->change_timeout_ms;
     if (!step.change)
         step.change = self->change;
@@ -171,7 +173,8 @@ static bool alter_column(Evolution *self, Error *err) {
         return pass_over_missing(self, err);
     DbAlteration step = {.column = column, .not_null = column->not_null};
     step.changes_type = !type_equal(before, after) &&
-                        !has_type(self, column, self->wanted.schema.items[change->column].type);
+                        (!has_type(self, column, self->wanted.schema.items[change->column].type) ||
+                         (column->kind == DB_ANY && !db_values_are_spelt_alike(before, after)));
     if (before.not_null && !after.not_null) {
         step.not_null = false;
     } else if (after.not_null && !before.not_null && !column->not_null) {

@@ -18,6 +18,7 @@ sources += files(
   'drivers/postgres_statements.c',
   'drivers/sqlite.c',
   'drivers/sqlite_catalog.c',
+  'drivers/sqlite_conversion.c',
   'drivers/sqlite_definitions.c',
   'evolution.c',
   'filter.c',

@@ -3,6 +3,7 @@
 #include "connectors/db/drivers/postgres.h"
 #include "connectors/db/plan.h"
 #include "connectors/db/table.h"
+#include "connectors/db/value.h"
 #include "connectors/hologres/server.h"
 #include "connectors/hologres/writing.h"
 
@@ -99,10 +100,27 @@ static bool shape(const DbPipeline *base, Arena *arena, DbDeclaration *table, Er
     return postgres_check_partitioning(arena, table, err);
 }
 
+static bool vet_key_spelling(const DbAlteration *step, Error *err) {
+    const SchemaChange *change = step->change;
+    if (step->column->kind != DB_TEXT ||
+        !column_list_find(&step->wanted->key, change->column, NULL) ||
+        db_values_are_spelt_alike(change->before->schema.items[change->column].type,
+                                  change->after->schema.items[change->column].type))
+        return true;
+    error_set(err, (Span){0},
+              "the key is stored as text, and in its new form would not find the stored rows");
+    return WITH_HINT(err,
+                     "Rebuild %s so that %s has the new type, and run the job again; or drop the "
+                     "targets, and start afresh.",
+                     step->table->quoted.data, step->column->quoted.data);
+}
+
 static bool vet_column(DbAlteration *step, Error *err) {
     const DbColumn *column = step->column;
     Type type = step->wanted->schema.items[step->change->column].type;
-    if (step->changes_type && !db_column_holds(column, type)) {
+    Type given = step->change->after->schema.items[step->change->column].type;
+    TRY(vet_key_spelling(step, err));
+    if (step->changes_type && !db_column_holds(column, type) && !db_column_holds(column, given)) {
         error_set(err, (Span){0}, "Hologres cannot change a column's type, and this one is %.*s",
                   STR_ARG(column->type));
         return WITH_HINT(err,

@@ -209,7 +209,7 @@ static void append_alter_column(Buffer *sql, const DbAlteration *step) {
     buffer_printf(sql, ", ALTER COLUMN %s TYPE ", name);
     postgres_append_type(sql, type, false);
     buffer_append_text(sql, " USING ");
-    append_conversion(sql, step->column, type, step->wanted->zone);
+    append_conversion(sql, step->column, type, step->job_zone);
 }
 
 static bool append_change_key(DbSession *self, Buffer *sql, const DbAlteration *step, Error *err) {

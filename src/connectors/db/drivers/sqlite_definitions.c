@@ -18,6 +18,8 @@ void sqlite_append_type(Buffer *sql, Type type, bool in_key) {
         buffer_append_text(sql, "REAL");
     else if (type.id == TYPE_DECIMAL && type.precision <= REAL_DIGITS)
         buffer_printf(sql, "DECIMAL(%d, %d)", type.precision, type.scale);
+    else if (type.id == TYPE_TIMESTAMP_LTZ)
+        buffer_append_text(sql, SQLITE_INSTANT_TYPE);
     else
         buffer_append_text(sql, type_is_binary(type) ? "BLOB" : "TEXT");
 }
@@ -81,17 +83,14 @@ static bool check_rebuildable(Arena *arena, const DbTable *table, Str stored_sql
                      "its definition has beyond plain columns and a key");
 }
 
-static void append_copy(Buffer *sql, const DbAlteration *step) {
+static void append_copy(SqliteSession *session, Buffer *sql, const DbAlteration *step) {
     const DbTable *table = step->table;
     buffer_append_text(sql, "; INSERT INTO " NEW_TABLE " SELECT ");
     for (size_t i = 0; i < table->columns.count; i++) {
         const DbColumn *column = table->columns.items[i];
         buffer_append_text(sql, i ? ", " : "");
-        // A column's affinity converts all but bytes.
-        bool is_retyped = column == step->column && step->changes_type;
-        if (is_retyped && type_is_binary(column->natural) != type_is_binary(new_type(step)))
-            buffer_printf(sql, "CAST(%s AS %s)", column->quoted.data,
-                          type_is_binary(new_type(step)) ? "BLOB" : "TEXT");
+        if (column == step->column && step->changes_type)
+            sqlite_append_conversion(session, sql, step);
         else
             buffer_append_str(sql, column->quoted);
     }
@@ -113,7 +112,7 @@ static bool append_rebuild(DbSession *self, Buffer *sql, const DbAlteration *ste
                           definitions->rows ? db_text_at(definitions, 0, 0) : STR(""), err));
     buffer_append_text(sql, "CREATE TABLE " NEW_TABLE " ");
     append_columns(sql, step->table, step);
-    append_copy(sql, step);
+    append_copy((SqliteSession *)self, sql, step);
     buffer_printf(sql,
                   "; DROP TABLE %s; PRAGMA legacy_alter_table = ON; ALTER TABLE " NEW_TABLE
                   " RENAME TO %s; PRAGMA legacy_alter_table = OFF",

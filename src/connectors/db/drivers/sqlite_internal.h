@@ -14,10 +14,17 @@ typedef struct {
     Buffer scratch;
 } SqliteSession;
 
+// Text, under a name that tells an instant from a wall clock's time.
+#define SQLITE_INSTANT_TYPE "UTC_TEXT"
+
 // sqlite_catalog.c
 MUST_USE bool sqlite_describe(DbSession *self, Arena *arena, Str namespace, Str name, DbTable *out,
                               Error *err);
 extern const char sqlite_tables_query[];
+
+// sqlite_conversion.c
+// The altered column's stored value in its new type. It holds until the next call.
+void sqlite_append_conversion(SqliteSession *session, Buffer *sql, const DbAlteration *step);
 
 // sqlite_definitions.c
 void sqlite_append_type(Buffer *sql, Type type, bool in_key);
