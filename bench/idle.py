@@ -1,6 +1,5 @@
 """Measures the CPU and memory of sql-examples/enrich-orders.sql once it has caught up and nothing changes."""
 import argparse
-import re
 import time
 from pathlib import Path
 
@@ -8,15 +7,6 @@ import main_job
 
 FIRST_ORDER = 4  # After those of the example.
 SETTLE_S = 3
-
-
-def cpu_seconds(pid: int) -> float:
-    """Of its live threads, to the nanosecond: clock ticks are too coarse for an idle process."""
-    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
-
-
-def memory_mb(pid: int, field: str) -> float:
-    return int(re.findall(rf"{field}:\s+(\d+) kB", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
 
 def main() -> None:
@@ -33,12 +23,12 @@ def main() -> None:
         world.wait("the job did not begin streaming", lambda: job.says("streaming from"))
         main_job.expect_join(world)
         time.sleep(SETTLE_S)
-        before = cpu_seconds(job.pid)
+        before = job.cpu_seconds()
         time.sleep(arguments.seconds)
-        used = cpu_seconds(job.pid) - before
+        used = job.cpu_seconds() - before
         print(f"idle for {arguments.seconds:g} s after a snapshot of {arguments.rows:,} orders")
         print(f"CPU {used * 1000:.1f} ms, or {used / arguments.seconds:.3%} of a core")
-        print(f"RSS {memory_mb(job.pid, 'VmRSS'):.1f} MB; at its peak {memory_mb(job.pid, 'VmHWM'):.1f} MB")
+        print(f"RSS {job.memory_mb():.1f} MB; at its peak {job.memory_mb('VmHWM'):.1f} MB")
 
 
 if __name__ == "__main__":

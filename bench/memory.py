@@ -4,7 +4,6 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from idle import memory_mb
 from main_job import own_world
 from scenario_process import Process
 from scenario_servers import HOST, PASSWORD
@@ -100,7 +99,7 @@ def main() -> int:
         with own_world(arguments.engine) as world:
             world.settings = Settings(world.settings.engine, PATIENCE_S)
             job = workload(world, size)
-            peak_mb = memory_mb(job.pid, "VmHWM")
+            peak_mb = job.memory_mb("VmHWM")
             threads = len(list(Path(f"/proc/{job.pid}/task").iterdir()))
             connections = sum(row[1] == "reader" for row in world.server.admin("SHOW PROCESSLIST"))
         print(f"{name} of {size:,}: peak {peak_mb:.1f} MB (limit {limit_mb}); "

@@ -3,6 +3,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -39,6 +40,13 @@ class Process:
 
     def running(self) -> bool:
         return self._process.poll() is None
+
+    def cpu_seconds(self) -> float:
+        """Of all its threads, past and present, to the nanosecond."""
+        return time.clock_gettime(~self.pid << 3 | 2)  # The clock that clock_getcpuclockid gives.
+
+    def memory_mb(self, field: str = "VmRSS") -> float:
+        return int(re.findall(rf"{field}:\s+(\d+) kB", Path(f"/proc/{self.pid}/status").read_text())[0]) / 1024
 
     def send(self, number: signal.Signals) -> None:
         self._process.send_signal(number)
