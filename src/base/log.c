@@ -8,6 +8,7 @@
 
 static pthread_mutex_t notices_lock = PTHREAD_MUTEX_INITIALIZER;
 static HashMap *notices_shown;
+static bool hides_no_effect;
 
 static bool is_first_showing(Str line) {
     bool added;
@@ -55,4 +56,13 @@ void log_notice(const char *format, ...) {
     va_start(arguments, format);
     write_line("notice", true, format, arguments);
     va_end(arguments);
+}
+
+void log_no_effect(const char *kind, Str name) {
+    if (!hides_no_effect)
+        log_notice("%s \"%.*s\" has no effect in Millrace", kind, STR_ARG(name));
+}
+
+void log_hide_no_effect(void) {
+    hides_no_effect = true;
 }

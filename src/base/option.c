@@ -145,7 +145,7 @@ bool option_parse(Arena *arena, const Option *option, const Setting *setting, vo
         return FAIL_AT(err, setting->span, "option \"%.*s\" is not supported: %s",
                        STR_ARG(setting->key), option->refusal);
     if (option->no_effect)
-        log_notice("option \"%.*s\" has no effect in Millrace", STR_ARG(setting->key));
+        log_no_effect("option", setting->key);
     if (setting->unresolved && option->type != OPTION_STRING)
         return true;
 

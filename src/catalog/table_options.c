@@ -83,7 +83,7 @@ static bool translate_option(Arena *arena, const Settings *old, Setting setting,
     const Setting *format = settings_find(old, STR("format.type"));
     Str key = current_key(arena, setting.key, format ? format->value : STR("format"));
     if (!key.data) {
-        log_notice("option \"%.*s\" has no effect in Millrace", STR_ARG(setting.key));
+        log_no_effect("option", setting.key);
         return true;
     }
     setting.key = key;

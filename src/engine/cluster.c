@@ -41,6 +41,7 @@ bool cluster_new(Str address, const SourceTexts *texts, Cluster **out, Error *er
     (*out)->arena = arena;
     (*out)->script = flink_script_new(arena, texts);
     (*out)->folders = checkpoint_folders_new();
+    log_hide_no_effect();
     return gateway_new(arena, address, &(*out)->gateway, err);
 }
 
@@ -144,7 +145,8 @@ static bool fetch_rows(Cluster *cluster, ClusterJob *job, bool *got_rows, Error 
     TRY(operation_fetch(cluster->gateway, &job->query, arena, &page, err));
     if (page) {
         *got_rows = true;
-        TRY(gateway_rows_decode(job->rows, page, &batch, err));
+        TRY(gateway_rows_decode(job->rows, job->request.graph->config->time_zone, page, &batch,
+                                err));
         if (!results_append(job->request.results, batch, err))
             return results_unread(job->request.results) && end_query(cluster, job, false, err);
     }
@@ -168,21 +170,26 @@ static Str new_failure(Cluster *cluster, ClusterJob *job, Arena *arena) {
     return is_new ? cause : (Str){0};
 }
 
+static bool fail_with_cause(Cluster *cluster, const ClusterJob *job, Arena *arena, Error *err) {
+    Str cause;
+    if (!gateway_final_failure(cluster->gateway, arena, job->id, &cause, err))
+        return WITH_CONTEXT(err, "job %s failed on the cluster, and only the job manager knows why",
+                            job->id.data);
+    return FAIL(err, "job %s failed on the cluster: %.*s", job->id.data, STR_ARG(cause));
+}
+
 static bool note_status(Cluster *cluster, ClusterJob *job, Str status, Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
     bool has_failed = str_is(status, "FAILED");
     job->running =
         !has_failed && !str_is(status, "FINISHED") && !str_is(status, "CANCELED") && status.len > 0;
-    if (has_failed)
-        job->reported_failure_ms = 0;
     if (status.len == 0)
         return FAIL(err, "the cluster no longer knows job %s", job->id.data);
     if (str_is(status, "CANCELED"))
         return FAIL(err, "job %s was cancelled on the cluster", job->id.data);
-    Str cause = new_failure(cluster, job, arena);
     if (has_failed)
-        return FAIL(err, "job %s failed on the cluster%s%.*s", job->id.data, cause.len ? ": " : "",
-                    STR_ARG(cause));
+        return fail_with_cause(cluster, job, arena, err);
+    Str cause = new_failure(cluster, job, arena);
     if (cause.len > 0 && job->running)
         log_warning("job %s: %s", job->id.data, cause.data);
     return true;

@@ -308,6 +308,10 @@ void session_config_remark(const Setting *setting) {
     CLEANUP(arena_free) Arena *scratch = arena_new();
     // A misspelt key may also fall among those that a pattern accepts.
     Str nearest = !option || strchr(option->key, '*') ? nearest_key(setting->key) : (Str){0};
+    if (option && nearest.len == 0) {
+        log_no_effect("setting", str_excerpt(scratch, setting->key));
+        return;
+    }
     log_notice("%ssetting \"%s\" has no effect in Millrace%s", option ? "" : "unknown ",
                str_excerpt(scratch, setting->key).data,
                nearest.len ? str_format(scratch, "; did you mean \"%s\"?", nearest.data).data : "");

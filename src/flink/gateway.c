@@ -6,7 +6,7 @@
 #include "base/values/json.h"
 #include "base/values/number.h"
 
-enum { DEFAULT_PORT = 8083, REQUEST_TIMEOUT_MS = 120000, POLL_MS = 20 };
+enum { DEFAULT_PORT = 8083, REQUEST_TIMEOUT_MS = 120000, POLL_MS = 20, RESULT_POLLS = 500 };
 
 #define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
 
@@ -227,13 +227,31 @@ static bool find_manager(Gateway *gateway, Arena *arena, Error *err) {
     return true;
 }
 
-bool gateway_latest_failure(Gateway *gateway, Arena *arena, Str job_id, int64_t *time_ms,
-                            Str *cause, Error *err) {
+static bool ask_manager(Gateway *gateway, Arena *arena, Str job_id, const char *subject,
+                        const JsonNode **reply, Error *err) {
     if (gateway->manager.len == 0)
         TRY(find_manager(gateway, arena, err));
+    Str path = str_format(arena, "/jobs/%.*s/%s", STR_ARG(job_id), subject);
+    return call(gateway, arena, gateway->manager, (HttpRequest){0}, path, reply, err);
+}
+
+bool gateway_final_failure(Gateway *gateway, Arena *arena, Str job_id, Str *cause, Error *err) {
     const JsonNode *reply;
-    Str path = str_format(arena, "/jobs/%.*s/exceptions?maxExceptions=1", STR_ARG(job_id));
-    TRY(call(gateway, arena, gateway->manager, (HttpRequest){0}, path, &reply, err));
+    TRY(ask_manager(gateway, arena, job_id, "execution-result", &reply, err));
+    // The result is there once the job has been cleaned up.
+    for (int polls = 0; polls < RESULT_POLLS && !member(reply, "job-execution-result"); polls++) {
+        uv_sleep(POLL_MS);
+        TRY(ask_manager(gateway, arena, job_id, "execution-result", &reply, err));
+    }
+    const JsonNode *failure = member(member(reply, "job-execution-result"), "failure-cause");
+    *cause = root_cause(gateway, arena, json_text(arena, member(failure, "stack-trace")));
+    return cause->len > 0 || FAIL(err, "it gave no cause");
+}
+
+bool gateway_latest_failure(Gateway *gateway, Arena *arena, Str job_id, int64_t *time_ms,
+                            Str *cause, Error *err) {
+    const JsonNode *reply;
+    TRY(ask_manager(gateway, arena, job_id, "exceptions?maxExceptions=1", &reply, err));
     const JsonNode *entries = member(member(reply, "exceptionHistory"), "entries");
     const JsonNode *latest = entries && entries->count > 0 ? entries + 1 : NULL;
     if (!integer_parse(json_text(arena, member(latest, "timestamp")), time_ms))

@@ -36,3 +36,6 @@ MUST_USE bool gateway_run(Gateway *gateway, Arena *arena, Str statement, TextRow
 // asks the job manager that the session names. The time is 0 if there was none.
 MUST_USE bool gateway_latest_failure(Gateway *gateway, Arena *arena, Str job_id, int64_t *time_ms,
                                      Str *cause, Error *err);
+// That of a job that has failed for good. The history above may be some seconds behind.
+MUST_USE bool gateway_final_failure(Gateway *gateway, Arena *arena, Str job_id, Str *cause,
+                                    Error *err);

@@ -43,7 +43,23 @@ static bool read_kind(const JsonNode *row, RowKind *out) {
     return false;
 }
 
-bool gateway_rows_decode(const Projection *plan, Page page, Batch **out, Error *err) {
+// The gateway sends an instant as the session's wall-clock time, marked as UTC, except within a
+// ROW.
+static void restore_instants(Vector *vector, size_t rows, const TimeZone *zone) {
+    TypeId id = vector->type.id;
+    if (id == TYPE_ARRAY || id == TYPE_MAP)
+        restore_instants(&vector->children[0], vector->child_rows, zone);
+    if (id == TYPE_MAP)
+        restore_instants(&vector->children[1], vector->child_rows, zone);
+    for (size_t row = 0; id == TYPE_TIMESTAMP_LTZ && row < rows; row++) {
+        Timestamp value = vector_get_timestamp(vector, row);
+        value.seconds = time_zone_to_instant(zone, value.seconds);
+        vector_set_timestamp(vector, row, value);
+    }
+}
+
+bool gateway_rows_decode(const Projection *plan, const TimeZone *zone, Page page, Batch **out,
+                         Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
     CLEANUP(buffer_free) Buffer lines = {0};
     ARRAY(RowKind) kinds = {0};
@@ -65,5 +81,7 @@ bool gateway_rows_decode(const Projection *plan, Page page, Batch **out, Error *
         return FAIL(err, "cannot read a row from Flink: %s", decoded.failure.error.message);
     for (size_t row = 0; row < MIN(kinds.count, decoded.batch->rows); row++)
         batch_set_kind(decoded.batch, row, kinds.items[row]);
+    for (size_t column = 0; column < plan->columns.count; column++)
+        restore_instants(&decoded.batch->columns[column], decoded.batch->rows, zone);
     return true;
 }

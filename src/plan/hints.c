@@ -148,7 +148,7 @@ static bool check_query_hint(Arena *arena, const AstHint *hint, const AstQuery *
     suggestion_offer(&suggestion, STR("STATE_TTL"));
     for (size_t i = 0; i < COUNT_OF(tuning_hints); i++) {
         if (str_is(name, tuning_hints[i])) {
-            log_notice("hint %s has no effect in Millrace", tuning_hints[i]);
+            log_no_effect("hint", str_from(tuning_hints[i]));
             return true;
         }
         suggestion_offer(&suggestion, str_from(tuning_hints[i]));

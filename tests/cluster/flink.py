@@ -23,11 +23,11 @@ def job_count(w):
 
 
 def changing_orders(w):
-    numbers = itertools.count(1)
+    numbers, session = itertools.count(1), w.source.session()
 
     def change():
         n = next(numbers)
-        w.source.run(f"REPLACE INTO orders VALUES ({n * 7 % 300}, {n % 5}, 'N{n}', {n % 99}.5, '2025-01-02 03:04:05.678');"
+        session.run(f"REPLACE INTO orders VALUES ({n * 7 % 300}, {n % 5}, 'N{n}', {n % 99}.5, '2025-01-02 03:04:05.678');"
                      f"UPDATE orders SET customer_id = {n % 4} WHERE id = {n * 11 % 300};"
                      f"DELETE FROM orders WHERE id = {n * 13 % 300}")
 
@@ -86,11 +86,11 @@ def scenario_a_query_prints_what_it_prints_here(w):
         CREATE VIEW numbers (n) AS VALUES (1), (2), (3);
         SELECT n, n, 'é"' || CAST(n AS STRING), CAST(n AS DECIMAL(9, 2)) * 100, n / 3e0, CAST(NULL AS INT), x'00ff',
                DATE '2025-01-02', TIME '03:04:05', TIMESTAMP '2025-01-02 03:04:05.600', TO_TIMESTAMP_LTZ(n, 3),
-               ARRAY[n], MAP['k', n], ROW(n, TRUE)
+               ARRAY[TO_TIMESTAMP_LTZ(n, 3)], MAP['k', TO_TIMESTAMP_LTZ(n, 3)], ROW(TO_TIMESTAMP_LTZ(n, 3), TRUE)
         FROM numbers WHERE n != 2;
         SELECT COUNT(*) FROM numbers;"""
     here, there = (w.sql(script, *flags).out.splitlines() for flags in ([], on_cluster(w)))
-    assert there[:4] == here[:4]
+    assert there[:4] == here[:4], (there, here)
     assert there[4:] == ["+I,1", "-U,1", "+U,2", "-U,2", "+U,3"]
 
 
@@ -141,8 +141,8 @@ def scenario_nothing_is_submitted_if_flink_refuses_a_later_job(w):
     outcome = w.sql("""
         CREATE TABLE dst (n INT) WITH ('connector' = 'blackhole');
         INSERT INTO dst VALUES (1);
-        CREATE TABLE src (n INT) WITH ('connector' = 'jdbc', 'url' = 'jdbc:mysql://db/shop', 'table-name' = 't',
-                                       'password' = 'hunter2');
+        CREATE TABLE src (n INT) WITH ('connector' = 'jdbc', 'url' = 'jdbc:mariadb://db/shop', 'table-name' = 't',
+                                       'username' = 'u', 'password' = 'hunter2');
         INSERT INTO dst SELECT * FROM src;""", *flags, status=2)
-    assert "job.sql:6" in outcome.err and "username" in outcome.err and "hunter2" not in outcome.err
+    assert "job.sql:6" in outcome.err and "jdbc:mariadb" in outcome.err and "hunter2" not in outcome.err
     assert job_count(w) == before

@@ -26,6 +26,12 @@ def peer(name: str) -> str:
     return subprocess.check_output([ROOT / "tools/peers", name], text=True).strip()
 
 
+def connector_jars() -> str:
+    """As a class path. Flink CDC replaces some of Debezium's classes, so its jars must come first."""
+    jars = Path(peer("flink-connectors")).glob("*.jar")
+    return ":".join(map(str, sorted(jars, key=lambda jar: (not jar.name.startswith("flink-"), jar))))
+
+
 class JavaServer(Server):
     def start(self, class_path: str, *arguments: object) -> None:
         """The JVM is tuned to start soon rather than to run fast."""
@@ -65,7 +71,7 @@ class FlinkCluster:
             **{f"taskmanager.{key}": value for key, value in TASK_MANAGER_SIZES.items()},
         }
         (folder / "config.yaml").write_text("".join(f"{key}: {value}\n" for key, value in config.items()))
-        class_path = f"{peer('flink')}/lib/*:{peer('flink-connectors')}/*"
+        class_path = f"{peer('flink')}/lib/*:{connector_jars()}"
         package = "org.apache.flink"
         manager.start(class_path, f"{package}.runtime.entrypoint.StandaloneSessionClusterEntrypoint", "-c", folder)
         for worker in workers:
