@@ -128,16 +128,16 @@ def scenario_values_that_do_not_fit_become_dead_letters(w: World) -> None:
 
 
 @also_on_mysql
-def scenario_ranges_of_an_enum_key_use_its_index(w: World) -> None:
-    """Its labels look like other labels' numbers, and 0 is the value of one that was not valid."""
-    w.source.run("SET sql_mode = ''; CREATE TABLE t (kind ENUM('3', '1', '', 'a'), id INT, PRIMARY KEY (kind, id))")
+def scenario_ranges_of_an_enum_and_a_text_key_use_the_index(w: World) -> None:
+    """The labels look like other labels' numbers, and 0 is the value of one that was not valid."""
+    w.source.run("SET sql_mode = ''; CREATE TABLE t (kind ENUM('3', '1', '', 'a'), id CHAR(4), PRIMARY KEY (kind, id))")
     w.source.insert("t", [(n % 5, n) for n in range(2000)])
 
     def rows_read() -> int:
         return int(w.server.admin("SHOW GLOBAL STATUS LIKE 'Handler_read_next'")[0][1])
 
     before = rows_read()
-    w.expect(w.run(w.cdc(keyed("kind STRING, id INT", "kind, id"), {CHUNK_SIZE: 30, "scan.startup.mode": "snapshot"}, "t"),
+    w.expect(w.run(w.cdc(keyed("kind STRING, id STRING", "kind, id"), {CHUNK_SIZE: 30, "scan.startup.mode": "snapshot"}, "t"),
                    SELECT), "SELECT * FROM t")
     count = rows_read() - before
     w.require(f"the server read {count} rows", 2000 < count < 10_000)
@@ -170,3 +170,17 @@ def scenario_columns_that_the_server_hides_or_computes(w: World) -> None:
         w.source.run(f"""{ddl}; UPDATE t SET n = n + 10, secret = n; DELETE FROM t ORDER BY id LIMIT 1;
                          INSERT INTO t (id, n, body) VALUES ({len(ddl)}, 5, '{ddl}')""")
         w.expect(job, "SELECT id, secret, twice, thrice FROM t")
+
+
+@also_on_mysql
+def scenario_replayed_rows_of_an_older_shape_have_nonsense_for_keys(w: World) -> None:
+    """Without GTIDs a resumed snapshot reads the newest file again, and in its rows the columns were swapped."""
+    w.only_on("mysql")
+    w.server.restart_with("--gtid-mode=OFF")
+    w.source.run("CREATE TABLE t (price VARCHAR(9) CHARSET latin1, id VARCHAR(9) PRIMARY KEY)")
+    w.source.insert("t", [(f"€{n}", str(n)) for n in range(200)])
+    w.source.run("ALTER TABLE t MODIFY id VARCHAR(9) FIRST")
+    job = w.start(w.cdc(keyed("id STRING, price STRING"), {CHUNK_SIZE: 10, RATE_LIMIT: 100}, "t"), SELECT)
+    w.wait("no row came", job.changes)
+    job.stop().restart().streaming()
+    w.expect(job, "SELECT * FROM t")

@@ -197,9 +197,11 @@ static void take_literal(Buffer *sql, const MysqlColumn *column, Str *key) {
         buffer_append_str(sql, buffer_str(&bytes));
         break;
     case MYSQL_KIND_TEXT:
-        buffer_printf(sql, "_%.*s ", STR_ARG(column->charset));
+        // The key of a doubtful row may be another column's bytes, which an introducer would
+        // refuse.
+        buffer_append_text(sql, "CONVERT(");
         mysql_quote_bytes(sql, buffer_str(&bytes));
-        buffer_append_text(sql, " COLLATE ");
+        buffer_printf(sql, " USING %.*s) COLLATE ", STR_ARG(column->charset));
         mysql_quote_name(sql, column->collation);
         break;
     case MYSQL_KIND_TIME:
