@@ -18,20 +18,24 @@ BOTH = "EXECUTE STATEMENT SET BEGIN INSERT INTO a SELECT * FROM numbers; INSERT 
 POSTGRES_URL = f"jdbc:postgresql://{HOST}:{{}}/mart?sslmode=disable"
 MYSQL_URL = f"jdbc:mysql://{HOST}:{{}}/mart?useSSL=false"
 BANK = ("checking", "savings")
+OPENING_SUM, MAX_LEAD = 55, 20
 COUNTS = "SELECT (SELECT COUNT(*) FROM a), (SELECT COUNT(*) FROM b)"
 
 
 def two_tables(w: World, target: Database, options: Options) -> None:
     """The job that writes five rows to each of two new tables, which have no key."""
-    target.run("DROP TABLE IF EXISTS a; DROP TABLE IF EXISTS b; CREATE TABLE a (n INT); CREATE TABLE b (n INT)")
+    target.run("""DROP TABLE IF EXISTS millrace_commits; DROP TABLE IF EXISTS a; DROP TABLE IF EXISTS b;
+                  CREATE TABLE a (n INT); CREATE TABLE b (n INT)""")
     sinks = [target.declare("n INT", {**OPTIONS, **options}, name, name) for name in "ab"]
     w.write("job.sql", ";\n".join([numbers(5), *sinks, BOTH]))
 
 
 def resume_and_count(w: World, target: Database, folder: str) -> None:
-    assert target.rows(COUNTS) in ([(0, 0)], [(5, 5)])
+    """Each table has a source of its own, so one may be ahead, but only if their rows fell into different epochs."""
+    [before] = target.rows(COUNTS)
     w.millrace("run", "--checkpoint-dir", folder, "job.sql")
-    assert target.rows(COUNTS) == [(5, 5)]
+    assert set(before) <= {0, 5} and target.rows(COUNTS) == [(5, 5)], before
+    assert len(set(before)) <= len(set(target.rows("SELECT epoch FROM millrace_commits"))), before
     assert not list(w.folder.glob(f"{folder}/*/*.log"))
 
 
@@ -45,14 +49,13 @@ def scenario_a_crash_at_each_sync_and_removal(w: World) -> None:
         resume_and_count(w, w.sqlite, f"run{call}")
         if status != -signal.SIGKILL:
             break
-    assert outcomes == {(-signal.SIGKILL, (0, 0)), (-signal.SIGKILL, (5, 5)), (0, (5, 5))}
+    assert outcomes >= {(-signal.SIGKILL, (0, 0)), (-signal.SIGKILL, (5, 5)), (0, (5, 5))}
 
 
 def crash_at_each_statement(w: World, target: Database, port: int, url: str) -> None:
     """From the first that names the marker's table. The statement still arrives, but its answer does not."""
     with Relay(port) as relay:
         for fatal in itertools.count():
-            target.run("DROP TABLE IF EXISTS millrace_commits")
             two_tables(w, target, {"url": url.format(relay.port)})
             sent, started = [], []
 
@@ -110,7 +113,13 @@ def transfer_under_kills(w: World, target: Database) -> None:
     writer, reader, dice, sums = w.source.session(), target.session(), random.Random(5), set()
     both_sums = "SELECT " + ", ".join(f"(SELECT SUM(qty) FROM {table})" for table in BANK)
 
+    made = []
+
     def transfer() -> None:
+        """Keeps close to the target, since on a busy machine each epoch would otherwise outgrow the last."""
+        if len(made) >= max((savings - OPENING_SUM for _, savings in sums.copy()), default=0) + MAX_LEAD:
+            return
+        made.append(True)
         writer.run(f"""BEGIN; UPDATE checking SET qty = qty - 1 WHERE id = {dice.randint(1, 10)};
                        UPDATE savings SET qty = qty + 1 WHERE id = {dice.randint(1, 10)}; COMMIT""")
 
@@ -120,7 +129,7 @@ def transfer_under_kills(w: World, target: Database) -> None:
             w.wait("the target stopped moving", lambda seen=seen: len(sums) > seen)
             w.sleep(dice.random() * 0.04)
             job.kill().restart()
-    assert {checking + savings for checking, savings in sums} == {110}
+    assert {checking + savings for checking, savings in sums} == {2 * OPENING_SUM}
     w.expect_copy(target, everything)
 
 
