@@ -108,6 +108,11 @@ bool table_resolve_options(Arena *arena, const CatalogTable *table, bool as_sour
     *out = (Settings){0};
     bool are_old = settings_find(&table->options, STR("connector.type")) &&
                    !settings_find(&table->options, STR("connector"));
+    const Setting *old_format = settings_find(&table->options, STR("format.type"));
+    if (are_old && old_format && str_is(old_format->value, "json"))
+        settings_put(
+            arena, out,
+            (Setting){STR("json.timestamp-format.standard"), STR("RFC-3339"), old_format->span});
     TRY(add_options(arena, &table->options, are_old, out, err));
     if (as_source)
         TRY(add_options(arena, &table->source_options, are_old, out, err));

@@ -7,19 +7,22 @@ extern const Connector datagen_connector;
 extern const Connector filesystem_connector;
 extern const Connector hologres_connector;
 extern const Connector jdbc_connector;
+extern const Connector kafka_connector;
 extern const Connector mysql_connector;
 extern const Connector mysql_cdc_connector;
 extern const Connector polardbx_cdc_connector;
 extern const Connector print_connector;
+extern const Connector upsert_kafka_connector;
 
 const Connector *const connectors[] = {
-    &blackhole_connector, &datagen_connector, &filesystem_connector,
-    &hologres_connector,  &jdbc_connector,    &mysql_connector,
-    &mysql_cdc_connector, &polardbx_cdc_connector, &print_connector,   NULL,
+    &blackhole_connector,    &datagen_connector, &filesystem_connector,   &hologres_connector,
+    &jdbc_connector,         &kafka_connector,   &mysql_connector,        &mysql_cdc_connector,
+    &polardbx_cdc_connector, &print_connector,   &upsert_kafka_connector, NULL,
 };
 
 extern const PipelineSink hologres_pipeline_sink;
 extern const PipelineSink jdbc_pipeline_sink;
+extern const PipelineSink kafka_pipeline_sink;
 extern const PipelineSink mysql_pipeline_sink;
 extern const PipelineSink postgres_pipeline_sink;
 extern const PipelineSink sqlite_pipeline_sink;
@@ -32,13 +35,8 @@ const PipelineSource *const pipeline_sources[] = {
 };
 
 const PipelineSink *const pipeline_sinks[] = {
-    &hologres_pipeline_sink,
-    &jdbc_pipeline_sink,
-    &mysql_pipeline_sink,
-    &postgres_pipeline_sink,
-    &sqlite_pipeline_sink,
-    &values_pipeline_sink,
-    NULL,
+    &hologres_pipeline_sink, &jdbc_pipeline_sink,   &kafka_pipeline_sink,  &mysql_pipeline_sink,
+    &postgres_pipeline_sink, &sqlite_pipeline_sink, &values_pipeline_sink, NULL,
 };
 
 // Looks for one name among those that it is offered.

@@ -171,6 +171,21 @@ static bool check_cdc_metadata(const CatalogTable *table, Error *err) {
     return true;
 }
 
+// Where Flink's defaults are not ours.
+static void put_kafka_defaults(const Translation *self, const TableReference *reference) {
+    if (reference->role == ROLE_SOURCE)
+        put_default(self, "properties.isolation.level", STR("read_committed"));
+    const Setting *guarantee = settings_find(self->out, STR("sink.delivery-guarantee"));
+    if (reference->role != ROLE_SINK || !guarantee ||
+        !is_among(guarantee->value, STR("exactly-once")))
+        return;
+    // Its hour is more than a broker allows, and its sinks may not share a prefix.
+    put_default(self, "properties.transaction.timeout.ms", STR("600000"));
+    put_default(self, "sink.transactional-id-prefix",
+                str_format(self->arena, "millrace-%.*s-%.*s", STR_ARG(reference->table->name.text),
+                           STR_ARG(value_or(self, "topic", ""))));
+}
+
 static bool translate(const Translation *self, Str connector, const TableReference *reference,
                       Error *err) {
     bool is_mysql = str_is(connector, "mysql");
@@ -185,6 +200,11 @@ static bool translate(const Translation *self, Str connector, const TableReferen
         return apply_rules(self, is_mysql ? mysql_to_jdbc_rules : hologres_to_jdbc_rules, err);
     }
     put(self, "connector", connector);
+    if (str_ends_with(connector, STR("kafka"))) {
+        TRY(apply_rules(self, kafka_rules, err));
+        put_kafka_defaults(self, reference);
+        return true;
+    }
     if (str_starts_with(value_or(self, "url", ""), STR("jdbc:sqlite:")))
         return FAIL(err, "Apache Flink has no connector for SQLite");
     if (str_is(connector, "filesystem") && reference->role == ROLE_LOOKUP)
@@ -196,7 +216,8 @@ bool apache_table_options(Arena *arena, const TableReference *reference, Setting
                           Error *err) {
     const Connector *connector = reference->connector;
     Translation self = {.arena = arena, .known = connector->options, .out = out};
-    bool is_vendors = strcmp(connector->name, "jdbc") != 0; // Apache's jdbc has the old keys too.
+    // Apache's jdbc and kafka have the old keys too.
+    bool is_vendors = strcmp(connector->name, "jdbc") != 0 && !strstr(connector->name, "kafka");
     for (size_t i = 0; i < reference->options.count; i++) {
         Setting setting = reference->options.items[i];
         const Option *option = options_find(connector->options, setting.key);

@@ -108,6 +108,24 @@ const OptionRule hologres_to_jdbc_rules[] = {
     {0},
 };
 
+const OptionRule kafka_rules[] = {
+    {"scan.partition-share", RULE_ONLY, "1/1"},
+    {"csv.charset", RULE_ONLY, "UTF-8"},
+    {"key.csv.charset", RULE_ONLY, "UTF-8"},
+    {"value.csv.charset", RULE_ONLY, "UTF-8"},
+    // Java would pass over these of librdkafka's, and connect less safely or not at all.
+    {"properties.sasl.username", RULE_REFUSE},
+    {"properties.sasl.password", RULE_REFUSE},
+    {"properties.sasl.kerberos.keytab", RULE_REFUSE},
+    {"properties.ssl.ca.*", RULE_REFUSE},
+    {"properties.ssl.certificate.*", RULE_REFUSE},
+    {"properties.sasl.mechanisms", RULE_RENAME, "properties.sasl.mechanism"},
+    {"properties.message.max.bytes", RULE_RENAME, "properties.max.request.size"},
+    {"sink.semantic", RULE_RENAME, "sink.delivery-guarantee"},
+    {"*"},
+    {0},
+};
+
 const OptionRule common_rules[] = {
     {"csv.charset", RULE_ONLY, "UTF-8"},
     {"csv.header", RULE_ONLY, "false"},

@@ -25,6 +25,7 @@ extern const OptionRule cdc_rules[];
 extern const OptionRule jdbc_rules[];
 extern const OptionRule mysql_to_jdbc_rules[];
 extern const OptionRule hologres_to_jdbc_rules[];
+extern const OptionRule kafka_rules[];
 extern const OptionRule common_rules[]; // For the connectors that Flink has under the same name.
 extern const OptionRule session_rules[];
 

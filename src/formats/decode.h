@@ -30,6 +30,8 @@ typedef struct {
     // Set if the text is not lines but messages, each followed by a line feed at this offset.
     const uint32_t *message_ends;
     size_t message_count;
+    const bool *absent_messages; // Unless NULL, marks those that have no text at all, and no rows.
+    uint32_t *row_ends;          // Unless NULL, gets the number of rows after each message.
 } Block;
 
 // Both count from 0, and the column counts characters.

@@ -278,9 +278,14 @@ static void split_messages(Decoder *decoder) {
         size_t position = i ? block->message_ends[i - 1] + 1 : 0;
         size_t rows_before = decoder->pending;
         decoder->end = block->message_ends[i];
-        if (!decoder->codec->format->split(decoder, &position) &&
+        bool is_absent = block->absent_messages && block->absent_messages[i];
+        if (!is_absent && !decoder->codec->format->split(decoder, &position) &&
             !drop_record(decoder, rows_before))
             return;
+        if (block->row_ends)
+            block->row_ends[i] = (uint32_t)(decoder->out->batch->rows + decoder->pending);
+        if (decoder->pending * decoder->width >= CELLS_AT_A_TIME)
+            convert_pending(decoder);
     }
     decoder->out->consumed = block->text.len;
 }

@@ -17,10 +17,14 @@ typedef struct Format Format;
 typedef struct Decoder Decoder;
 typedef struct Cell Cell;
 
-typedef enum { TIMESTAMPS_SQL, TIMESTAMPS_ISO } TimestampStyle;
+typedef enum { TIMESTAMPS_SQL, TIMESTAMPS_ISO, TIMESTAMPS_RFC } TimestampStyle;
 
 static inline char timestamp_separator(TimestampStyle style) {
-    return style == TIMESTAMPS_ISO ? 'T' : ' ';
+    return style == TIMESTAMPS_SQL ? ' ' : 'T';
+}
+
+static inline bool timestamp_ends_in_z(TimestampStyle style, Type type) {
+    return type.id == TYPE_TIMESTAMP_LTZ || style == TIMESTAMPS_RFC;
 }
 
 // The first member of each format's own configuration.

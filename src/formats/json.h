@@ -25,8 +25,10 @@ typedef struct {
      .fallback = "false",                                                                       \
      .doc = "A value that does not fit its column becomes NULL, and a bad record is skipped."}, \
     {.key = prefix ".timestamp-format.standard",                                                \
-     CHOICE_FIELD(JsonCodec, base.timestamps, "SQL", "ISO-8601"), .fallback = "SQL",            \
-     .doc = "SQL puts a space between the date and the time, and ISO-8601 a T."},               \
+     CHOICE_FIELD(JsonCodec, base.timestamps, "SQL", "ISO-8601", "RFC-3339"),                   \
+     .fallback = "SQL",                                                                         \
+     .doc = "SQL puts a space between the date and the time, and ISO-8601 a T. RFC-3339 also "  \
+            "ends every timestamp with Z, as Flink did before 1.11."},                          \
     {.key = prefix ".map-null-key.mode",                                                        \
      CHOICE_FIELD(JsonCodec, null_key_mode, "FAIL", "DROP", "LITERAL"), .fallback = "FAIL",     \
      .doc = "What to do with a NULL key when writing a MAP."},                                  \

@@ -188,7 +188,8 @@ void scalar_read_plain(const Decoder *decoder, CellRun *run) {
     case TYPE_TIMESTAMP:
     case TYPE_TIMESTAMP_LTZ: {
         TimestampShape shape = {timestamp_separator(decoder->codec->timestamps),
-                                type.id == TYPE_TIMESTAMP_LTZ, (size_t)type.precision};
+                                timestamp_ends_in_z(decoder->codec->timestamps, type),
+                                (size_t)type.precision};
         if (narrow)
             READ_WHILE(int64_t, read_timestamp(cell, shape, &last, value));
         break;

@@ -46,7 +46,7 @@ static bool parse_time(Vector *vector, size_t row, Str text) {
 }
 
 static bool parse_timestamp(Vector *vector, size_t row, Str text, TimestampStyle style) {
-    if (vector->type.id == TYPE_TIMESTAMP_LTZ) {
+    if (timestamp_ends_in_z(style, vector->type)) {
         TRY(str_ends_with(text, STR("Z")));
         text.len--;
     }
@@ -123,10 +123,10 @@ static bool advise_on_pattern(Decoder *decoder, Type type, Str text, const char 
 
 static bool advise_on_timestamp(Decoder *decoder, Type type, Str text) {
     const Codec *codec = decoder->codec;
-    bool zoned = type.id == TYPE_TIMESTAMP_LTZ;
+    bool zoned = timestamp_ends_in_z(codec->timestamps, type);
     bool ends_in_z = str_ends_with(text, STR("Z"));
     Str local = str_slice(text, 0, text.len - ends_in_z);
-    bool iso = codec->timestamps == TIMESTAMPS_ISO;
+    bool iso = codec->timestamps != TIMESTAMPS_SQL;
     Timestamp value;
     Str option = str_format(decoder->scratch, "%s.timestamp-format.standard", codec->format->name);
     if (options_find((const Option *const[]){codec->format->options, NULL}, option) &&

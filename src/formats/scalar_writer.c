@@ -63,7 +63,7 @@ void scalar_write(Buffer *out, const Codec *codec, const Vector *vector, size_t 
     case TYPE_TIMESTAMP_LTZ:
         timestamp_format(out, vector_get_timestamp(vector, row), FRACTION_TRIMMED,
                          timestamp_separator(codec->timestamps));
-        if (vector->type.id == TYPE_TIMESTAMP_LTZ)
+        if (timestamp_ends_in_z(codec->timestamps, vector->type))
             buffer_append_char(out, 'Z');
         break;
     default:

@@ -2,16 +2,61 @@
 #include "plan/binder.h"
 #include "plan/keys.h"
 
-static bool refuse_stored_metadata(const PlannedTable *planned, Error *err) {
+// What an INSERT fills: the columns that are physical, or metadata and not VIRTUAL.
+static bool list_stored_columns(Arena *arena, const PlannedTable *planned, Schema *out,
+                                Error *err) {
     const TableColumns *columns = &planned->table->columns;
+    *out = (Schema){0};
     for (size_t i = 0; i < columns->count; i++) {
         const TableColumn *column = &columns->items[i];
-        if (column->kind == COLUMN_METADATA && !column->is_virtual) {
+        bool is_stored_metadata = column->kind == COLUMN_METADATA && !column->is_virtual;
+        size_t position;
+        if (is_stored_metadata &&
+            !schema_find(&planned->sink.metadata, column->metadata_key, &position)) {
             error_set(err, column->name.span, "%s has no metadata \"%.*s\" to write",
                       planned->name.data, STR_ARG(column->metadata_key));
             return WITH_HINT(err, "Declare the column VIRTUAL.");
         }
+        if (is_stored_metadata || column->kind == COLUMN_PHYSICAL)
+            ARRAY_PUSH(arena, out, (Field){column->name.text, column->type});
     }
+    return true;
+}
+
+// From the stored columns, in their declared order, to what SinkPlan says that the sink gets.
+static bool append_metadata(const Binder *binder, const PlannedTable *planned, Output *output,
+                            Error *err) {
+    Arena *arena = binder->arena;
+    size_t physical_count = planned->use.schema.count;
+    if (output->schema.count == physical_count)
+        return true;
+    const Schema *metadata = &planned->sink.metadata;
+    Schema schema = {0};
+    Calc arranged = {0};
+    for (size_t i = 0; i < physical_count + metadata->count; i++) {
+        Field field =
+            i < physical_count ? planned->use.schema.items[i] : metadata->items[i - physical_count];
+        ARRAY_PUSH(arena, &schema, field);
+        ARRAY_PUSH(arena, &arranged.projections, expr_null(arena, field.type));
+    }
+    ExprBinder exprs = binder_for_exprs(binder, NULL, "INSERT");
+    Exprs given = schema_columns(arena, &output->relation->schema);
+    const Expr **values = arranged.projections.items;
+    size_t next_given = 0;
+    size_t next_physical = 0;
+    for (size_t i = 0; i < planned->table->columns.count; i++) {
+        const TableColumn *column = &planned->table->columns.items[i];
+        size_t position;
+        if (column->kind == COLUMN_PHYSICAL)
+            values[next_physical++] = given.items[next_given++];
+        else if (column->kind == COLUMN_METADATA && !column->is_virtual &&
+                 schema_find(metadata, column->metadata_key, &position) &&
+                 !expr_cast(&exprs, given.items[next_given++], metadata->items[position].type,
+                            &values[physical_count + position], err))
+            return WITH_SPAN(err, column->name.span);
+    }
+    output->schema = schema;
+    output->relation = relation_calc(arena, output->relation, arranged, &schema);
     return true;
 }
 
@@ -152,13 +197,12 @@ bool bind_insert(const Binder *binder, const AstInsert *insert, Output *out, Err
                        STR_ARG(table->name.text));
     PlannedTable planned;
     TRY(plan_table(binder, table, &insert->hints, ROLE_SINK, span, &planned, err));
-    TRY(refuse_stored_metadata(&planned, err));
     *out = (Output){.name = planned.name,
                     .span = span,
                     .plan = planned.sink,
-                    .schema = planned.use.schema,
                     .primary_key = planned.use.primary_key,
                     .is_table = true};
+    TRY(list_stored_columns(binder->arena, &planned, &out->schema, err));
 
     const Expr **fixed = ARENA_ARRAY(binder->arena, const Expr *, out->schema.count);
     TRY(bind_partition(binder, insert, table, out, fixed, err));
@@ -171,5 +215,6 @@ bool bind_insert(const Binder *binder, const AstInsert *insert, Output *out, Err
     const Relation *query;
     TRY(bind_query(&inner, insert->query, &query, err));
     TRY(fit_query(binder, query, &targets, fixed, out, err));
+    TRY(append_metadata(binder, &planned, out, err));
     return borrow_key(binder, table, &insert->hints, out, err);
 }

@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     const OperatorClass *class;
     const void *config;
-    Changelog changelog; // APPEND or RETRACT.
+    Changelog changelog; // UPSERT is by the table's primary key.
     bool bounded;
     bool takes_filters; // It wants its node's `filter`.
     Schema metadata;    // Every key that it offers, with its type.
@@ -31,7 +31,8 @@ typedef struct {
     Str sharing_key;
 } SourcePlan;
 
-// The sink gets the physical columns, in their declared types.
+// The sink gets the physical columns, in their declared types. If the table declares any metadata
+// that is not VIRTUAL, all of `metadata` follows them.
 typedef struct {
     const OperatorClass *class;
     const void *config;
@@ -39,6 +40,7 @@ typedef struct {
     Changelog accepts;
     bool needs_old_keys; // An UPSERT sink that tells -U from -D, and so must be sent retractions.
     bool uses_watermarks;
+    Schema metadata; // Every key that it can write, with its type.
     ColumnList
         *inserted_columns; // Unless NULL, the planner lists there those that the INSERT fills.
     size_t parallelism;    // 0 is that of its input. Several instances share rows by primary key.

@@ -15,7 +15,7 @@ The words after a fence say what its block is:
     ```text output      what the block before printed on stdout or, if it fails, a part of its stderr
     ```text             not an example; nor is ```c
 
-Jobs may use ${mysql_host}, ${mysql_port}, ${mysql_password}, and the same three for postgres.
+Jobs may use ${mysql_host}, ${mysql_port}, ${mysql_password}, and the same three for postgres; and ${kafka_servers}.
 """
 import os
 import re
@@ -24,6 +24,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from kafka_servers import MockKafka
 from scenario_process import Outcome
 from scenario_servers import ROOT, Failure
 from scenario_world import World
@@ -84,6 +85,8 @@ class Page:
     def _run_file(self, name: str, script: str, explain: bool) -> Outcome:
         world = self._world
         variables = world.server_variables(*(server for server in ("mysql", "postgres") if "${" + server in script))
+        if "${kafka_servers}" in script:
+            variables += ["--var", f"kafka_servers={world.shared(MockKafka).address}"]
         world.write(name, script)
         if explain:
             return world.millrace("explain", *variables, name, status=None)

@@ -28,13 +28,23 @@ static bool scan_has_key(Arena *arena, const Relation *relation, const ColumnLis
     return scan->primary_key.count > 0 && column_list_covers(&physical, &scan->primary_key);
 }
 
+// The deletes of a source of upserts hold nothing but its primary key.
+static bool scan_can_upsert(Arena *arena, const Relation *relation, const ColumnList *columns) {
+    const Scan *scan = scan_of(relation);
+    for (size_t i = 0; scan->plan.changelog == CHANGELOG_UPSERT && i < columns->count; i++)
+        TRY(column_list_find(&scan->primary_key, scan->projection.items[columns->items[i]], NULL));
+    return scan_has_key(arena, relation, columns);
+}
+
 static bool scan_column_repeats(const Relation *relation, size_t column) {
     const Scan *scan = scan_of(relation);
-    return scan->plan.changelog == CHANGELOG_APPEND ||
+    return scan->plan.changelog != CHANGELOG_RETRACT ||
            scan->projection.items[column] < scan->columns.count - scan->plan.metadata.count;
 }
 
 static bool scan_needs_normalizing(const Scan *scan, const JobConfig *config) {
+    if (scan->plan.changelog == CHANGELOG_UPSERT)
+        return true;
     return config->cdc_events_duplicate && scan->plan.changelog != CHANGELOG_APPEND &&
            scan->primary_key.count > 0;
 }
@@ -106,7 +116,7 @@ const RelationClass scan_relation = {
     .assign_meaning = assign_scan,
     .updates = scan_updates,
     .has_key = scan_has_key,
-    .can_upsert = scan_has_key,
+    .can_upsert = scan_can_upsert,
     .column_repeats = scan_column_repeats,
     .take_filter = note_filter,
     .prune = prune_scan,
