@@ -112,3 +112,11 @@ def scenario_java_is_noticed_until_it_is_needed(w: World) -> None:
 
 def scenario_quit_ends_a_script(w: World) -> None:
     assert rows(w, "SELECT 1; QUIT; SELECT 2;") == ["1"]
+
+
+def scenario_exists_over_no_rows_is_false_in_batch_mode(w: World) -> None:
+    outcome = w.sql("""SET 'execution.runtime-mode' = 'batch';
+        CREATE TABLE t (n INT) WITH ('connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1',
+                                     'fields.n.end' = '2');
+        SELECT n, EXISTS (SELECT 1 FROM t WHERE n > 5) AS found FROM t WHERE EXISTS (SELECT 1 FROM t) ORDER BY n""")
+    assert outcome.out == "op,n,found\n+I,1,FALSE\n+I,2,FALSE\n"

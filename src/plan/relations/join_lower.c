@@ -7,18 +7,27 @@
 #include "plan/relations/calc.h"
 #include "plan/relations/join.h"
 
+// Where it only matters whether there is a match, a row's twins would be so much wasted work.
+static const Relation *without_twins(Arena *arena, const Relation *rows, int64_t ttl_ms) {
+    ColumnList all = column_list_range(arena, rows->schema.count);
+    if (relation_has_key(arena, rows, &all) ||
+        relation_repeating_columns(arena, rows).count < all.count)
+        return rows;
+    if (all.count == 0) { // In batch mode, grouping by nothing would make a row out of none.
+        const Expr *constant = expr_null(arena, type_of(TYPE_BOOLEAN));
+        rows = relation_extend(arena, rows, &(Exprs){&constant, 1});
+    }
+    return relation_distinct(arena, rows, ttl_ms);
+}
+
 static const Relation *prepare_side(const Lowering *self, const Relation *relation, size_t side,
                                     const Exprs *keys, JoinSideConfig *config) {
     const Join *join = join_of(relation);
     const Relation *input = relation->inputs.items[side];
     *config = join_type_emits(join->type, side);
     config->ttl_ms = join->ttl_ms[side];
-    // It only matters whether there is a match, so a row's twins would be so much wasted work.
-    ColumnList all = column_list_range(self->arena, input->schema.count);
-    if (side == RIGHT_SIDE && !join_type_emits_pairs(join->type) &&
-        !relation_has_key(self->arena, input, &all) &&
-        relation_repeating_columns(self->arena, input).count == all.count)
-        input = relation_distinct(self->arena, input, config->ttl_ms);
+    if (side == RIGHT_SIDE && !join_type_emits_pairs(join->type))
+        input = without_twins(self->arena, input, config->ttl_ms);
     config->keys = relation_provide_columns(self->arena, &input, keys);
     if (relation_updates(input, self->config))
         config->identity = relation_repeating_columns(self->arena, input);
