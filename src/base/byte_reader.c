@@ -1,6 +1,10 @@
 #include "base/byte_reader.h"
 
 bool byte_reader_varint(ByteReader *reader, uint64_t *out, Error *err) {
+    if (byte_reader_left(reader) > 0 && (unsigned char)reader->input.data[reader->offset] < 0x80) {
+        *out = (unsigned char)reader->input.data[reader->offset++];
+        return true;
+    }
     *out = 0;
     for (unsigned shift = 0; shift < 64; shift += 7) {
         uint64_t byte;

@@ -1,9 +1,11 @@
 #include "base/hash_map.h"
 
+#include <sys/mman.h>
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { MIN_SLOTS = 16 };
+enum { MIN_SLOTS = 16, PREFETCH_DISTANCE = 16, HUGE_PAGE_BYTES = 2 << 20 };
 
 // The hash is repeated here so that a probe touches no entry but the one it wants.
 typedef struct {
@@ -36,6 +38,11 @@ HashMap *hash_map_new(void) {
 
 void hash_map_clear(HashMap *map) {
     for (size_t slot = 0; map->count > 0; slot++) {
+        const MapEntry *soon = map->slots[(slot + PREFETCH_DISTANCE) & map->mask].entry;
+        if (soon) { // The allocator reads on either side of what it frees.
+            __builtin_prefetch((const char *)soon - sizeof(size_t));
+            __builtin_prefetch(soon->key);
+        }
         if (map->slots[slot].entry) {
             entry_free(map, map->slots[slot].entry);
             map->slots[slot].entry = NULL;
@@ -78,10 +85,21 @@ MapEntry *hash_map_find(const HashMap *map, Str key, uint64_t hash) {
     return probe(map, key, hash)->entry;
 }
 
+// Probes land anywhere, so in a large table each would also miss the TLB.
+static Slot *slots_new(size_t count) {
+    size_t size = count * sizeof(Slot);
+    char *memory = memory_alloc(size);
+    size_t skipped = -(uintptr_t)memory % HUGE_PAGE_BYTES;
+    if (size >= skipped + HUGE_PAGE_BYTES)
+        madvise(memory + skipped, (size - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES,
+                MADV_HUGEPAGE);
+    return (Slot *)memory;
+}
+
 static void grow(HashMap *map) {
     Slot *old = map->slots;
     size_t old_count = map->mask + 1;
-    map->slots = memory_alloc(old_count * 2 * sizeof(Slot));
+    map->slots = slots_new(old_count * 2);
     map->mask = old_count * 2 - 1;
     for (const Slot *slot = old; slot < old + old_count; slot++) {
         if (!slot->entry)

@@ -5,13 +5,15 @@
 #include "runtime/operator_tables.h"
 #include "runtime/state_version.h"
 
-enum { STATE_VERSION = 1 };
+enum { STATE_VERSION = 1, MAX_USUAL_SIZE = 128 };
 
 typedef struct {
     Operator base;
     const AggregateConfig *config;
     KeyedTable *groups;
     Totals *totals;
+    size_t
+        usual_size; // Of packed totals. A new entry gets room for them, so they lie beside its key.
     bool emitted_final; // In batch mode.
 } Aggregate;
 
@@ -59,9 +61,12 @@ static bool load_groups(Aggregate *self, const Touched *touched, Error *err) {
         keyed_table_prefetch(self->groups, groups->keys[group].hash);
     for (size_t group = 0; group < groups->count; group++) {
         StateKey key = groups->keys[group];
-        MapEntry *entry = keyed_table_change(self->groups, key.key, key.hash, 0, NULL);
+        bool added;
+        MapEntry *entry =
+            keyed_table_change(self->groups, key.key, key.hash, self->usual_size, &added);
         touched->entries[group] = entry;
-        TRY(totals_unpack(self->totals, map_entry_value(entry), groups->totals, group, err));
+        Str packed = added ? STR("") : map_entry_value(entry);
+        TRY(totals_unpack(self->totals, packed, groups->totals, group, err));
     }
     return true;
 }
@@ -99,6 +104,7 @@ static void store_groups(Aggregate *self, const Touched *touched) {
         packed.len = 0;
         totals_pack(self->totals, &packed, touched->groups.totals, group);
         keyed_table_set_value(self->groups, touched->entries[group], buffer_str(&packed));
+        self->usual_size = MAX(self->usual_size, MIN(packed.len, (size_t)MAX_USUAL_SIZE));
     }
 }
 

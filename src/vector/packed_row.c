@@ -17,7 +17,15 @@ static size_t significant_bytes(int64_t value) {
     return (size_t)(64 - __builtin_clrsbll(value) + 7) / 8;
 }
 
-static inline void pack_integer(Buffer *out, Int128 value) {
+static inline void pack_narrow(Buffer *out, int64_t value) {
+    size_t size = significant_bytes(value);
+    char *end = buffer_reserve(out, 1 + sizeof value);
+    *end = (char)(size + 1);
+    memcpy(end + 1, &value, sizeof value);
+    out->len += 1 + size;
+}
+
+static void pack_wide(Buffer *out, Int128 value) {
     bool is_narrow = value == (int64_t)value;
     size_t size = is_narrow ? significant_bytes((int64_t)value)
                             : sizeof(int64_t) + significant_bytes((int64_t)(value >> 64));
@@ -38,14 +46,22 @@ static double canonical(double value) {
     return value == 0 ? 0 : value;
 }
 
-static void pack(Buffer *out, const Vector *vector, size_t row, Packing packing);
+static void pack_any(Buffer *out, const Vector *vector, size_t row, Packing packing);
+
+// Most values are integers, and are worth a path without a call.
+static inline void pack(Buffer *out, const Vector *vector, size_t row, Packing packing) {
+    if (vector->physical == PHYSICAL_I64 && !vector_is_null(vector, row))
+        pack_narrow(out, VALUES(vector, int64_t)[row]);
+    else
+        pack_any(out, vector, row, packing);
+}
 
 static void pack_children(Buffer *out, const Vector *vector, size_t row, Packing packing) {
     for (size_t i = 0; i < vector->type.field_count; i++)
         pack(out, &vector->children[i], row, packing);
 }
 
-static void pack(Buffer *out, const Vector *vector, size_t row, Packing packing) {
+static void pack_any(Buffer *out, const Vector *vector, size_t row, Packing packing) {
     if (vector_is_null(vector, row)) {
         buffer_append_char(out, 0);
         return;
@@ -56,8 +72,10 @@ static void pack(Buffer *out, const Vector *vector, size_t row, Packing packing)
         break;
     case PHYSICAL_I32:
     case PHYSICAL_I64:
+        pack_narrow(out, (int64_t)vector_get_integer(vector, row));
+        break;
     case PHYSICAL_I128:
-        pack_integer(out, vector_get_integer(vector, row));
+        pack_wide(out, VALUES(vector, Int128)[row]);
         break;
     case PHYSICAL_F32: {
         float value = VALUES(vector, float)[row];
@@ -113,7 +131,7 @@ static bool unpack_number(Str bytes, Vector *vector, size_t row, Error *err) {
     return true;
 }
 
-bool value_unpack(ByteReader *reader, Vector *vector, size_t row, Error *err) {
+static bool unpack_any(ByteReader *reader, Vector *vector, size_t row, Error *err) {
     uint64_t head;
     TRY(byte_reader_varint(reader, &head, err));
     if (head == 0) {
@@ -141,14 +159,46 @@ bool value_unpack(ByteReader *reader, Vector *vector, size_t row, Error *err) {
     return true;
 }
 
+// Reads an integer of 1 to 8 bytes by one load, of the 8 that end with it or else that start with
+// it. False if there is no such integer, or the input is too short for either.
+static inline bool unpack_narrow(ByteReader *reader, int64_t *out) {
+    TRY(byte_reader_left(reader) > 0);
+    size_t size = (size_t)(unsigned char)reader->input.data[reader->offset] - 1;
+    size_t end = reader->offset + 1 + size;
+    TRY(size >= 1 && size <= sizeof *out && end <= reader->input.len);
+    size_t spare_bits = 8 * (sizeof *out - size);
+    uint64_t bits;
+    if (end >= sizeof bits) {
+        memcpy(&bits, reader->input.data + end - sizeof bits, sizeof bits);
+    } else {
+        TRY(byte_reader_left(reader) > sizeof bits);
+        memcpy(&bits, reader->input.data + reader->offset + 1, sizeof bits);
+        bits <<= spare_bits;
+    }
+    *out = (int64_t)bits >> spare_bits;
+    reader->offset = end;
+    return true;
+}
+
+static inline bool unpack(ByteReader *reader, Vector *vector, size_t row, Error *err) {
+    if (vector->physical != PHYSICAL_I64 || !unpack_narrow(reader, &VALUES(vector, int64_t)[row]))
+        return unpack_any(reader, vector, row, err);
+    vector_set_valid(vector, row);
+    return true;
+}
+
+bool value_unpack(ByteReader *reader, Vector *vector, size_t row, Error *err) {
+    return unpack(reader, vector, row, err);
+}
+
 void row_pack(Buffer *out, const Batch *batch, size_t row) {
     for (size_t i = 0; i < batch->column_count; i++)
-        value_pack(out, &batch->columns[i], row);
+        pack(out, &batch->columns[i], row, AS_IS);
 }
 
 bool row_unpack(ByteReader *reader, Batch *batch, size_t row, Error *err) {
     for (size_t i = 0; i < batch->column_count; i++)
-        TRY(value_unpack(reader, &batch->columns[i], row, err));
+        TRY(unpack(reader, &batch->columns[i], row, err));
     return true;
 }
 

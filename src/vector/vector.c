@@ -105,6 +105,8 @@ void vector_copy_value(Vector *to, size_t to_row, const Vector *from, size_t fro
         vector_start_list(to, to_row);
         for (size_t i = 0; i < slice.length; i++)
             copy_children(to, vector_add_element(to, to_row), from, slice.offset + i);
+    } else if (to->physical == PHYSICAL_I64) {
+        VALUES(to, int64_t)[to_row] = VALUES(from, int64_t)[from_row];
     } else {
         size_t width = physical_size(to->physical);
         memcpy(VALUES(to, char) + to_row * width, VALUES(from, char) + from_row * width, width);
