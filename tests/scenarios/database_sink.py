@@ -272,7 +272,7 @@ def scenario_analyticdb_gets_no_transaction_and_no_set(w: World) -> None:
         url = {"url": f"jdbc:mysql://{HOST}:{relay.port}/mart?useSSL=false&rewriteBatchedStatements=true"}
         run(w, w.mysql.declare(PAIR, url, "t"), "INSERT INTO dst VALUES (1, 1), (2, 2)")
         assert b"REPLACE INTO `mart`.`t` (`id`, `qty`) VALUES (1,1),(2,2)" in sent
-        assert b"TRANSACTION" not in sent and b"SET SESSION" not in sent
+        assert b"TRANSACTION" not in sent and b"SET " not in sent
         sink = w.mysql.declare(PAIR, {**url, "sink.delivery-guarantee": "exactly-once"}, "t")
         w.start(sink, "INSERT INTO dst VALUES (1, 1)").exits(1, saying="needs transactions")
 
