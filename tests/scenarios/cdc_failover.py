@@ -29,6 +29,7 @@ def scenario_failover(w: World) -> None:
         with w.churn(1100, gap_s=0.01):
             w.source.run("ALTER TABLE items ADD early INT FIRST")
             copying = w.start(source(13, **{CHUNK_SIZE: 20, RATE_LIMIT: 800}), w.sqlite.declare(), COPY)
+            w.wait("no row came", w.sqlite.query("SELECT 1 FROM items LIMIT 1"))
         catch_up(w, replica)
         address.target_port = replica.port
         address.disconnect()
@@ -38,7 +39,7 @@ def scenario_failover(w: World) -> None:
         for got in (streaming, stopped.restart(), w.sqlite.query()):
             w.expect(got, replica.admin(COLUMNS))
         for job in (streaming, stopped, copying):
-            assert "another server" in job.stderr()
+            assert "another server" in job.stderr(), f"{job.script.name}: {job.stderr()}"
             job.stop()
 
         replica.admin("UPDATE shop.items SET note = 'later'")
