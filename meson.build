@@ -24,7 +24,7 @@ sources = []
 # A folder may include only those before it; `./dev lint` checks that against this list.
 layers = [
   'base', 'vector', 'sql', 'expr', 'state', 'runtime', 'operators', 'formats', 'connectors',
-  'catalog', 'plan', 'pipeline', 'flink', 'engine', 'cli',
+  'catalog', 'plan', 'pipeline', 'audit', 'flink', 'engine', 'http', 'cli',
 ]
 foreach layer : layers
   subdir('src' / layer)

@@ -1,10 +1,14 @@
 #include "base/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <libgen.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <uv.h>
 
 #include "base/str.h"
 
@@ -31,4 +35,62 @@ bool folder_sync(const char *path, Error *err) {
     if (folder >= 0)
         close(folder);
     return synced || FAIL(err, "cannot sync folder \"%s\": %s", path, strerror(cause));
+}
+
+static void close_folder(DIR **folder) {
+    if (*folder)
+        closedir(*folder);
+}
+
+// NULL after the last.
+static const char *next_file(DIR *folder, struct stat *status) {
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (fstatat(dirfd(folder), entry->d_name, status, 0) == 0 && S_ISREG(status->st_mode))
+            return entry->d_name;
+    return NULL;
+}
+
+static bool copy_file(const char *from, const char *to, Error *err) {
+    uv_fs_t request;
+    int status = uv_fs_copyfile(NULL, &request, from, to, UV_FS_COPYFILE_FICLONE, NULL);
+    uv_fs_req_cleanup(&request);
+    int copy = status == 0 ? open(to, O_RDONLY | O_CLOEXEC) : -1;
+    if (status == 0 && (copy < 0 || fsync(copy) != 0))
+        status = uv_translate_sys_error(errno);
+    if (copy >= 0)
+        close(copy);
+    return status == 0 ||
+           FAIL(err, "cannot copy \"%s\" to \"%s\": %s", from, to, uv_strerror(status));
+}
+
+bool folder_copy_files(const char *from, const char *to, Error *err) {
+    TRY(folder_create(to, err));
+    CLEANUP(close_folder) DIR *folder = opendir(from);
+    if (!folder) // Tools that copy folders tend to leave out an empty one.
+        return errno == ENOENT || FAIL(err, "cannot open folder \"%s\": %s", from, strerror(errno));
+    CLEANUP(arena_free) Arena *scratch = arena_new();
+    struct stat status;
+    for (const char *name; (name = next_file(folder, &status));)
+        TRY(copy_file(str_format(scratch, "%s/%s", from, name).data,
+                      str_format(scratch, "%s/%s", to, name).data, err));
+    return folder_sync(to, err);
+}
+
+uint64_t folder_file_bytes(const char *path) {
+    CLEANUP(close_folder) DIR *folder = opendir(path);
+    uint64_t bytes = 0;
+    struct stat status;
+    while (folder && next_file(folder, &status))
+        bytes += (uint64_t)status.st_size;
+    return bytes;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path) {
+    enum { OPEN_FOLDERS = 8 };
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }

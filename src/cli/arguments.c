@@ -13,10 +13,17 @@ const char arguments_usage[] =
     "  millrace [OPTION]...                  Open the SQL shell; piped input is run as a script\n"
     "  millrace run [OPTION]... JOB          Run a .sql or .yaml file; - is SQL on standard input\n"
     "  millrace explain [OPTION]... JOB      Check a job file and print its plans\n"
+    "  millrace check [OPTION]... JOB        Connect to everything, and list what would stop the "
+    "job\n"
+    "  millrace verify [OPTION]... JOB       Compare the job's targets with its sources\n"
+    "  millrace inspect DIR                  Print what a checkpoint folder or savepoint holds\n"
     "\n"
     "Options:\n"
     "  --checkpoint-dir DIR   Keep checkpoints in DIR, and resume from them\n"
     "  --on flink://HOST:PORT Run the job on an Apache Flink cluster, through its SQL Gateway\n"
+    "  --http [HOST:]PORT     Serve a status page and metrics, on 127.0.0.1 unless told otherwise\n"
+    "  --resnapshot TABLE     With run: read that source table again, and mend its targets\n"
+    "  --repair               With verify: mend the rows that differ\n"
     "  --output FORMAT        Print results as table (the default), csv or json\n"
     "  --log-format FORMAT    Write log lines as plain (the default) or json\n"
     "  -D KEY=VALUE           Change a setting, as SET does\n"
@@ -28,8 +35,9 @@ const char arguments_usage[] =
     "  -h, --help             Print this text\n"
     "  --version              Print the version\n"
     "\n"
-    "Exit status: 0 done or stopped cleanly, 1 the job failed, 2 bad usage or a bad job file,\n"
-    "128 plus the signal if SIGINT or SIGTERM left a bounded job unfinished.\n";
+    "Exit status: 0 done or stopped cleanly, 1 the job failed or a fault was found, 2 bad usage "
+    "or\n"
+    "a bad job file, 128 plus the signal if SIGINT or SIGTERM left a bounded job unfinished.\n";
 
 enum {
     FLAG_CHECKPOINT_DIR = 256,
@@ -40,6 +48,8 @@ enum {
     FLAG_CATALOG,
     FLAG_VERSION,
     FLAG_HTTP,
+    FLAG_RESNAPSHOT,
+    FLAG_REPAIR,
     FLAG_ON,
     FLAG_OPERAND = 1, // What getopt returns for a word that is no flag.
 };
@@ -59,7 +69,9 @@ static const struct option long_flags[] = {
     {"jar", required_argument, NULL, 'j'},
     {"library", required_argument, NULL, 'l'},
     {"session", required_argument, NULL, 's'},
-    {"http", optional_argument, NULL, FLAG_HTTP},
+    {"http", required_argument, NULL, FLAG_HTTP},
+    {"resnapshot", required_argument, NULL, FLAG_RESNAPSHOT},
+    {"repair", no_argument, NULL, FLAG_REPAIR},
     {"on", required_argument, NULL, FLAG_ON},
     {0},
 };
@@ -111,11 +123,11 @@ static bool set_job(const Parser *parser, const char *path) {
 }
 
 static bool set_command(Parser *parser, const char *text) {
-    static const char *const unbuilt[] = {"check", "verify", "inspect", "gateway"};
     static const char *const names[] = {
         [COMMAND_SHELL] = "embedded", // Flink's word for it.
-        [COMMAND_RUN] = "run",        [COMMAND_EXPLAIN] = "explain",
-        [COMMAND_HELP] = "help",      [COMMAND_VERSION] = "version",
+        [COMMAND_RUN] = "run",         [COMMAND_EXPLAIN] = "explain", [COMMAND_CHECK] = "check",
+        [COMMAND_VERIFY] = "verify",   [COMMAND_INSPECT] = "inspect", [COMMAND_HELP] = "help",
+        [COMMAND_VERSION] = "version",
     };
     Str word = str_from(text);
     Suggestion suggestion = {.given = word};
@@ -126,9 +138,8 @@ static bool set_command(Parser *parser, const char *text) {
             return true;
         suggestion_offer(&suggestion, str_from(names[i]));
     }
-    for (size_t i = 0; i < COUNT_OF(unbuilt); i++)
-        if (str_is(word, unbuilt[i]))
-            return FAIL(parser->err, "command \"%s\" is not supported", text);
+    if (str_is(word, "gateway"))
+        return FAIL(parser->err, "command \"%s\" is not supported", text);
 
     const char *shown = str_excerpt(parser->arena, word).data;
     error_set(parser->err, (Span){0}, "unknown command \"%s\"", shown);
@@ -198,7 +209,14 @@ static bool take_flag(Parser *parser, int flag, const char *word, const char *va
         log_notice("option -%c has no effect in Millrace", flag);
         return true;
     case FLAG_HTTP:
-        return FAIL(parser->err, "option --http is not supported: there is no status page");
+        out->http_address = str_from(value);
+        return out->http_address.len || FAIL(parser->err, "--http is empty");
+    case FLAG_RESNAPSHOT:
+        ARRAY_PUSH(parser->arena, &out->resnapshot_tables, str_from(value));
+        return true;
+    case FLAG_REPAIR:
+        out->repairs = true;
+        return true;
     case FLAG_ON:
         out->cluster = str_from(value);
         return out->cluster.len || FAIL(parser->err, "--on is empty");
@@ -207,6 +225,25 @@ static bool take_flag(Parser *parser, int flag, const char *word, const char *va
     default:
         return refuse_flag(parser, word);
     }
+}
+
+static bool check_whole(const Arguments *given, Error *err) {
+    if (given->command != COMMAND_SHELL && given->command < COMMAND_HELP && !given->job_path) {
+        error_set(err, (Span){0}, "no %s is given",
+                  given->command == COMMAND_INSPECT ? "folder" : "job file");
+        return WITH_HINT(err, "See millrace --help.");
+    }
+    if (given->cluster.len && given->command != COMMAND_RUN && given->command != COMMAND_EXPLAIN)
+        return FAIL(err, "--on is only for run and explain");
+    if (given->cluster.len && (given->http_address.len || given->resnapshot_tables.count))
+        return FAIL(err, "options --http and --resnapshot cannot be used with --on");
+    if (given->http_address.len && given->command != COMMAND_SHELL && given->command != COMMAND_RUN)
+        return FAIL(err, "option --http is only for run and the shell");
+    if (given->resnapshot_tables.count && given->command != COMMAND_RUN)
+        return FAIL(err, "option --resnapshot is only for run");
+    if (given->repairs && given->command != COMMAND_VERIFY)
+        return FAIL(err, "option --repair is only for verify");
+    return true;
 }
 
 bool arguments_parse(Arena *arena, int argc, char **argv, Arguments *out, Error *err) {
@@ -225,12 +262,5 @@ bool arguments_parse(Arena *arena, int argc, char **argv, Arguments *out, Error 
     }
     for (int i = optind; i < argc; i++) // Those after "--".
         TRY(take_operand(&parser, argv[i]));
-
-    if (out->cluster.len && out->command != COMMAND_RUN && out->command != COMMAND_EXPLAIN)
-        return FAIL(err, "--on is only for run and explain");
-    if ((out->command == COMMAND_RUN || out->command == COMMAND_EXPLAIN) && !out->job_path) {
-        error_set(err, (Span){0}, "no job file is given");
-        return WITH_HINT(err, "See millrace --help.");
-    }
-    return true;
+    return check_whole(out, err);
 }

@@ -9,6 +9,9 @@ typedef enum {
     COMMAND_SHELL, // Also for a script given by -f or on stdin.
     COMMAND_RUN,
     COMMAND_EXPLAIN,
+    COMMAND_CHECK,
+    COMMAND_VERIFY,
+    COMMAND_INSPECT, // Its folder is the job path.
     COMMAND_HELP,
     COMMAND_VERSION,
 } Command;
@@ -23,6 +26,9 @@ typedef struct {
     LogFormat log_format;
     Str cluster;
     Str checkpoint_dir;
+    Str http_address;
+    StrList resnapshot_tables;
+    bool repairs;
     Settings settings;
     Settings variables;
 } Arguments;

@@ -27,6 +27,7 @@ static struct {
     bool abandoned;
     atomic_bool continued;
     atomic_int wake_fd;
+    int terminal_fd; // Told of a signal about the terminal, which any thread may get.
 } editor = {.wake_fd = -1};
 
 void line_editor_wake(void) {
@@ -42,9 +43,12 @@ void line_editor_forget_wakes(void) {
 static void on_terminal_signal(int number) {
     if (number == SIGCONT)
         editor.continued = true;
+    eventfd_write(editor.terminal_fd, 1);
 }
 
 static void follow_terminal(void) {
+    eventfd_t count;
+    eventfd_read(editor.terminal_fd, &count);
     el_resize(editor.line);
     if (!atomic_exchange(&editor.continued, false))
         return;
@@ -66,8 +70,9 @@ static void leave_line(void) {
 
 static bool wait_for_key(void) {
     for (;;) {
-        struct pollfd waits[] = {{editor.wake_fd, POLLIN}, {STDIN_FILENO, POLLIN}};
-        if (editor.continued || poll(waits, COUNT_OF(waits), -1) < 0) {
+        struct pollfd waits[] = {
+            {editor.wake_fd, POLLIN}, {STDIN_FILENO, POLLIN}, {editor.terminal_fd, POLLIN}};
+        if (poll(waits, COUNT_OF(waits), -1) < 0 || waits[2].revents) {
             follow_terminal();
             continue;
         }
@@ -173,6 +178,7 @@ void line_editor_open(const char *history_path, LineHooks hooks) {
     editor.history_path = history_path;
     editor.hooks = hooks;
     editor.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    editor.terminal_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     editor.history = load_history();
     // Prompts belong with the other messages when the rows are sent elsewhere.
     editor.screen = isatty(STDOUT_FILENO) ? STDOUT_FILENO : STDERR_FILENO;

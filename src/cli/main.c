@@ -9,7 +9,10 @@
 #include "cli/console.h"
 #include "cli/output.h"
 #include "cli/shell.h"
+#include "cli/shown_text.h"
 #include "cli/signals.h"
+#include "engine/inspect.h"
+#include "http/server.h"
 #include "sql/source_text.h"
 
 enum { EXIT_JOB_FAILED = 1, EXIT_USAGE = 2 };
@@ -92,8 +95,10 @@ static void interrupt_session(int number, void *session) {
     session_interrupt(session);
 }
 
-static SessionStatus run_script(Session *session, const ScriptFile *script) {
-    signals_watch(interrupt_session, session, true);
+// Unless jobs run there is nothing to save, so a signal may just end the process.
+static SessionStatus run_script(Session *session, const ScriptFile *script, bool runs_jobs) {
+    if (runs_jobs)
+        signals_watch(interrupt_session, session, true);
     Str text = buffer_str(&script->text);
     SessionStatus of_script = path_is_yaml(script->name.data)
                                   ? session_run_pipeline(session, script->name, text)
@@ -101,6 +106,31 @@ static SessionStatus run_script(Session *session, const ScriptFile *script) {
     SessionStatus of_jobs = session_finish(session, of_script > SESSION_QUIT);
     signals_unwatch();
     return MAX(of_script, of_jobs);
+}
+
+static SessionPurpose purpose_of(Command command) {
+    switch (command) {
+    case COMMAND_EXPLAIN:
+        return PURPOSE_EXPLAIN;
+    case COMMAND_CHECK:
+        return PURPOSE_CHECK;
+    case COMMAND_VERIFY:
+        return PURPOSE_VERIFY;
+    default:
+        return PURPOSE_RUN;
+    }
+}
+
+static int inspect(const char *folder) {
+    CLEANUP(buffer_free) Buffer text = {0};
+    CLEANUP(buffer_free) Buffer shown = {0};
+    bool is_damaged;
+    Error err;
+    if (!inspect_folder(str_from(folder), &text, &is_damaged, &err))
+        return refuse(&err);
+    shown_append_lines(&shown, buffer_str(&text));
+    fputs(buffer_c_string(&shown), stdout);
+    return is_damaged ? EXIT_JOB_FAILED : EXIT_SUCCESS;
 }
 
 // A script keeps its definitions to itself, unless it is given to the shell along with a catalog.
@@ -141,19 +171,25 @@ static int run_command(Arena *arena, const Arguments *arguments) {
         .variables = arguments->variables,
         .cluster = arguments->cluster,
         .checkpoint_dir = arguments->checkpoint_dir,
-        .only_explains = arguments->command == COMMAND_EXPLAIN,
+        .purpose = purpose_of(arguments->command),
+        .resnapshot_tables = arguments->resnapshot_tables,
+        .repairs = arguments->repairs,
     };
     if (!choose_catalog(arena, arguments, &options, &err))
         return refuse(&err);
     CLEANUP(session_free) Session *session = session_new(&options);
     if (!session)
         return EXIT_USAGE;
+    CLEANUP(http_server_free) HttpServer *server = NULL;
+    if (arguments->http_address.len &&
+        !http_server_start(arguments->http_address, session_monitor(session), &server, &err))
+        return refuse(&err);
 
     SessionStatus status = SESSION_OK;
     if (arguments->init_path)
         status = session_run(session, init.name, buffer_str(&init.text), SCRIPT_INIT);
     if (status == SESSION_OK && job_path)
-        status = run_script(session, &job);
+        status = run_script(session, &job, options.purpose == PURPOSE_RUN);
     else if (status == SESSION_OK)
         shell_run(session, arguments->history_path);
     return exit_status(status);
@@ -172,6 +208,8 @@ int main(int argc, char **argv) {
         fputs(arguments_usage, stdout);
     else if (arguments.command == COMMAND_VERSION)
         puts("millrace " MILLRACE_VERSION);
+    else if (arguments.command == COMMAND_INSPECT)
+        return inspect(arguments.job_path);
     else
         return run_command(arena, &arguments);
     return EXIT_SUCCESS;

@@ -15,6 +15,8 @@ const ResultFormat *output_find_format(Str name) {
 
 // Through stdio, whose lock keeps the rows of jobs that print at once from mixing.
 static OutputStatus write_stdout(Str bytes, Error *err) {
+    if (console_is_screen(STDOUT_FILENO))
+        console_show_progress((Str){0}); // It comes back below these lines.
     flockfile(stdout);
     bool written = fwrite(bytes.data, 1, bytes.len, stdout) == bytes.len && fflush(stdout) == 0;
     int cause = errno;
@@ -28,6 +30,10 @@ static OutputStatus write_stdout(Str bytes, Error *err) {
 }
 
 FrontEnd output_front_end(const ResultFormat *format) {
-    return (FrontEnd){
-        .format = format, .write = write_stdout, .report = console_report, .say = console_say};
+    return (FrontEnd){.format = format,
+                      .write = write_stdout,
+                      .report = console_report,
+                      .say = console_say,
+                      .show_progress =
+                          console_is_screen(STDERR_FILENO) ? console_show_progress : NULL};
 }

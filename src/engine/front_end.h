@@ -50,6 +50,7 @@ typedef struct {
     OutputStatus (*write)(Str bytes, Error *err);
     void (*report)(Str rendered_error);
     void (*say)(Str line);
+    void (*show_progress)(Str lines); // In place of the last ones. NULL without a terminal.
 
     // The rest is for a shell. Without `interactive`, the first error ends everything.
     bool interactive;

@@ -2,14 +2,24 @@
 
 #include <pthread.h>
 
+#include "base/amount.h"
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/log.h"
+
+typedef struct {
+    Str parent;
+    Str path; // Empty until it has been made.
+    Error failure;
+} SavepointWish;
 
 typedef struct {
     JobSummary summary;
     JobList *list;
     JobRequest request;
-    Job *job;       // NULL once it is collected.
+    Job *job; // NULL once it is collected.
+    JobReport *report;
+    SavepointWish *savepoint;
     bool ended;     // Guarded by the list's lock.
     bool dismissed; // It is stopped on purpose, so being unfinished is no trouble.
 } Entry;
@@ -19,6 +29,7 @@ struct JobList {
     const FrontEnd *front_end;
     const SourceTexts *texts;
     CheckpointFolders *folders;
+    Monitor *monitor;
     ARRAY(Entry *) entries;
     JobTrouble trouble;
 
@@ -36,6 +47,7 @@ JobList *job_list_new(const FrontEnd *front_end, const SourceTexts *texts) {
         .front_end = front_end,
         .texts = texts,
         .folders = checkpoint_folders_new(),
+        .monitor = monitor_new(front_end),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
@@ -45,10 +57,19 @@ JobList *job_list_new(const FrontEnd *front_end, const SourceTexts *texts) {
 void job_list_free(JobList **list) {
     if (!*list)
         return;
+    monitor_free(&(*list)->monitor);
     checkpoint_folders_free(&(*list)->folders);
     Arena *arena = (*list)->arena;
     arena_free(&arena);
     *list = NULL;
+}
+
+Monitor *job_list_monitor(const JobList *list) {
+    return list->monitor;
+}
+
+CheckpointFolders *job_list_folders(const JobList *list) {
+    return list->folders;
 }
 
 static void announce_and_unlock(JobList *list) {
@@ -122,6 +143,34 @@ static void note_stop(JobList *list, const Entry *entry) {
                     cancelled ? "cancelled" : "stopped before the end of its input");
 }
 
+static void log_summary(const Entry *entry, JobOutcome outcome) {
+    static const char *const verbs[] = {
+        [JOB_FINISHED] = "finished",
+        [JOB_STOPPED] = "stopped",
+        [JOB_FAILED] = "failed",
+    };
+    JobReport *report = entry->report;
+    job_report_sample(report);
+    bool has_run = report->status.checkpoints > 0;
+    if (!has_run || (entry->request.results && report->dead_letters == 0))
+        return;
+    CLEANUP(buffer_free) Buffer totals = {0};
+    job_report_totals(report, &totals);
+    log_info("%s %s after %s: %s", report->name.data, verbs[outcome],
+             amount_duration(MAX(report->sampled_ms - report->started_ms, 1)).text,
+             buffer_c_string(&totals));
+}
+
+static bool make_savepoint(JobList *list, const Entry *entry, JobOutcome outcome) {
+    SavepointWish *wish = entry->savepoint;
+    if (outcome != JOB_STOPPED || count_interrupts(list) > 1)
+        return FAIL(&wish->failure, "the job ended without a last checkpoint to copy");
+    Str path;
+    TRY(job_make_savepoint(entry->job, list->arena, wish->parent, &path, &wish->failure));
+    wish->path = path;
+    return true;
+}
+
 static void collect(JobList *list, Entry *entry) {
     static const JobState states[] = {
         [JOB_FINISHED] = STATE_FINISHED,
@@ -130,10 +179,14 @@ static void collect(JobList *list, Entry *entry) {
     };
     Error err;
     JobOutcome outcome = job_wait(entry->job, &err);
+    monitor_forget(list->monitor, entry->report);
+    log_summary(entry, outcome);
+    job_report_free(&entry->report);
+    bool is_saved = entry->savepoint && make_savepoint(list, entry, outcome);
     job_free(&entry->job);
     if (entry->request.results)
         outcome = end_results(entry, outcome, &err);
-    entry->summary.state = states[outcome];
+    entry->summary.state = is_saved ? STATE_FINISHED : states[outcome];
 
     if (outcome == JOB_FAILED) {
         if (list->front_end->interactive && !entry->request.foreground)
@@ -141,8 +194,6 @@ static void collect(JobList *list, Entry *entry) {
         report_failure(list, &err);
     } else if (outcome == JOB_STOPPED) {
         note_stop(list, entry);
-    } else if (list->front_end->interactive && !entry->request.results) {
-        log_info("%s finished", entry->summary.name.data);
     }
     arena_free(&entry->request.arena);
 }
@@ -222,6 +273,9 @@ void job_list_run(JobList *list, const JobRequest *request) {
     }
     entry->request.arena = arena_retain(request->arena);
     ARRAY_PUSH(list->arena, &list->entries, entry);
+    entry->report = job_report_new(entry->summary.id, request->name, request->graph, entry->job);
+    monitor_watch(list->monitor, entry->report,
+                  request->foreground || !list->front_end->interactive);
     if (request->foreground)
         wait_for(list, entry);
     else if (list->front_end->interactive)
@@ -229,19 +283,43 @@ void job_list_run(JobList *list, const JobRequest *request) {
                  entry->summary.id.data);
 }
 
-bool job_list_stop(JobList *list, Str wanted, Error *err) {
+static bool find_job(JobList *list, Str wanted, Entry **out, Error *err) {
     for (size_t i = 0; i < list->entries.count; i++) {
-        Entry *entry = list->entries.items[i];
-        bool matches = str_equal(entry->summary.id, wanted) ||
-                       (entry->job && str_equal(entry->summary.name, wanted));
-        if (matches) {
-            entry->dismissed = true;
-            wait_for(list, entry);
+        *out = list->entries.items[i];
+        if (str_equal((*out)->summary.id, wanted) ||
+            ((*out)->job && str_equal((*out)->summary.name, wanted)))
             return true;
-        }
     }
     error_set(err, (Span){0}, "there is no job '%s'", str_excerpt(list->arena, wanted).data);
     return WITH_HINT(err, "SHOW JOBS lists them.");
+}
+
+bool job_list_stop(JobList *list, Str wanted, Error *err) {
+    Entry *entry;
+    TRY(find_job(list, wanted, &entry, err));
+    entry->dismissed = true;
+    wait_for(list, entry);
+    return true;
+}
+
+bool job_list_stop_with_savepoint(JobList *list, Str wanted, Str parent, Str *path, Error *err) {
+    Entry *entry;
+    TRY(find_job(list, wanted, &entry, err));
+    if (!entry->job)
+        return FAIL(err, "job %s is not running", entry->summary.id.data);
+    if (entry->request.graph->config->checkpoint_dir.len == 0) {
+        error_set(err, (Span){0}, "job %s keeps no checkpoints", entry->summary.id.data);
+        return WITH_HINT(err,
+                         "Name the savepoint folder, or a checkpoint folder, before its INSERT.");
+    }
+    TRY(folder_create(str_copy(list->arena, parent).data, err)); // While the job can still go on.
+    SavepointWish *wish = entry->savepoint = ARENA_NEW(list->arena, SavepointWish);
+    wish->parent = parent;
+    entry->dismissed = true;
+    wait_for(list, entry);
+    *path = wish->path;
+    *err = wish->failure;
+    return path->len > 0 || WITH_CONTEXT(err, "cannot make a savepoint");
 }
 
 JobTrouble job_list_trouble(const JobList *list) {

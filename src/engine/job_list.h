@@ -2,6 +2,7 @@
 // job_list_interrupt may be called from another thread.
 #pragma once
 
+#include "engine/monitor.h"
 #include "engine/results.h"
 #include "plan/planner.h"
 #include "runtime/job.h"
@@ -36,6 +37,9 @@ typedef struct JobList JobList;
 JobList *job_list_new(const FrontEnd *front_end, const SourceTexts *texts);
 void job_list_free(JobList **list); // Once no job runs.
 
+Monitor *job_list_monitor(const JobList *list);
+CheckpointFolders *job_list_folders(const JobList *list);
+
 // These report errors themselves, and record them as trouble.
 void job_list_run(JobList *list, const JobRequest *request);
 void job_list_collect(JobList *list); // Deals with the jobs that have ended, without waiting.
@@ -43,6 +47,9 @@ void job_list_wait_for_all(JobList *list, bool stop_first);
 
 // By id or by name. Waits for its last checkpoint.
 MUST_USE bool job_list_stop(JobList *list, Str wanted, Error *err);
+// The same, and then copies that checkpoint to a new folder in `parent`.
+MUST_USE bool job_list_stop_with_savepoint(JobList *list, Str wanted, Str parent, Str *path,
+                                           Error *err);
 
 // The first stops what is being waited for, or in a script every job. The second cancels instead.
 void job_list_interrupt(JobList *list);

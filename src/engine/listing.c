@@ -204,6 +204,12 @@ Listing listing_of_jobs(Arena *arena, const JobList *jobs) {
     return listing;
 }
 
+Listing listing_of_savepoint(Arena *arena, Str path) {
+    Listing listing = NEW_LISTING(arena, "savepoint path");
+    add_cell(arena, &listing, path);
+    return listing;
+}
+
 Listing listing_of_settings(Arena *arena, const Settings *settings) {
     Listing listing = NEW_LISTING(arena, "key", "value");
     for (size_t i = 0; i < settings->count; i++) {

@@ -2,6 +2,7 @@
 
 #include "base/amount.h"
 #include "base/clock.h"
+#include "runtime/wait.h"
 
 struct Results {
     Arena *arena;
@@ -108,6 +109,8 @@ static Results *results_of(const Operator *sink) {
 }
 
 static bool sink_push(Operator *self, const Batch *borrowed, Error *err) {
+    CLEANUP(wait_end) Wait wait = {0};
+    wait_begin(&wait, self, "its output to be read");
     return results_append(results_of(self), borrowed, err);
 }
 
@@ -121,6 +124,7 @@ static bool sink_snapshot(Operator *self, uint64_t epoch, Buffer *out, Error *er
 
 static const OperatorClass result_sink_class = {
     .name = "Results",
+    .prints = true,
     .size = sizeof(Operator),
     .push = sink_push,
     .snapshot = sink_snapshot,

@@ -6,7 +6,7 @@
 #include "pipeline/create_as.h"
 #include "pipeline/yaml_job.h"
 
-static void report(const Session *session, const Error *err) {
+void session_report(const Session *session, const Error *err) {
     CLEANUP(buffer_free) Buffer rendered = {0};
     source_texts_render(session->texts, err, &rendered);
     session->front_end->report(buffer_str(&rendered));
@@ -121,7 +121,8 @@ static Str name_inserts(Arena *arena, const Statement *job) {
 static bool create_targets(Session *session, Arena *arena, const CreatingJob *planned, Error *err) {
     for (size_t i = 0; i < planned->tables.count; i++)
         TRY(catalog_add_table(session->catalog, arena, planned->tables.items[i], err));
-    for (size_t i = 0; !session->options->only_explains && i < planned->databases.count; i++)
+    for (size_t i = 0; session->options->purpose == PURPOSE_RUN && i < planned->databases.count;
+         i++)
         TRY(live_place_create_database(&planned->databases.items[i], err));
     return true;
 }
@@ -241,7 +242,7 @@ static SessionStatus status_of_jobs(const Session *session) {
 }
 
 static SessionStatus refuse(Session *session, const Error *err) {
-    report(session, err);
+    session_report(session, err);
     return session->output_failed ? SESSION_FAILED : SESSION_REFUSED;
 }
 
@@ -284,7 +285,7 @@ SessionStatus session_run_pipeline(Session *session, Str name, Str text) {
 
 static SessionStatus finish_on_cluster(Session *session) {
     Error err;
-    if (session->options->only_explains) {
+    if (session->options->purpose == PURPOSE_EXPLAIN) {
         CLEANUP(buffer_free) Buffer script = {0};
         cluster_describe(session->cluster, &script);
         Listing listing = listing_of_text(session->arena, buffer_str(&script));
@@ -294,15 +295,16 @@ static SessionStatus finish_on_cluster(Session *session) {
     ClusterOutcome outcome = cluster_run(session->cluster, &err);
     if (outcome == CLUSTER_DONE || outcome == CLUSTER_CUT_SHORT)
         return outcome == CLUSTER_DONE ? SESSION_OK : SESSION_CUT_SHORT;
-    report(session, &err);
+    session_report(session, &err);
     return outcome == CLUSTER_FAILED ? SESSION_FAILED : SESSION_REFUSED;
 }
 
 SessionStatus session_finish(Session *session, bool stop_jobs) {
     if (session->cluster && !stop_jobs)
         return finish_on_cluster(session);
-    job_list_wait_for_all(session->jobs, stop_jobs);
-    return status_of_jobs(session);
+    SessionStatus of_plans = stop_jobs ? SESSION_OK : session_conclude(session);
+    job_list_wait_for_all(session->jobs, stop_jobs || of_plans != SESSION_OK);
+    return MAX(of_plans, status_of_jobs(session));
 }
 
 void session_interrupt(Session *session) {
@@ -331,7 +333,8 @@ Session *session_new(const SessionOptions *options) {
         .options = options,
         .front_end = options->front_end,
         .texts = source_texts_new(),
-        .variables = {.given = options->variables, .allow_undefined = options->only_explains},
+        .variables = {.given = options->variables,
+                      .allow_undefined = options->purpose == PURPOSE_EXPLAIN},
     };
     session->catalog = catalog_new(&session->variables);
     session->jobs = job_list_new(session->front_end, session->texts);
@@ -341,7 +344,7 @@ Session *session_new(const SessionOptions *options) {
         (path && !catalog_load(session->catalog, path, session->texts, &err)) ||
         (options->cluster.len > 0 &&
          !cluster_new(options->cluster, session->texts, &session->cluster, &err))) {
-        report(session, &err);
+        session_report(session, &err);
         session_free(&session);
     }
     return session;

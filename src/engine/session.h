@@ -4,14 +4,14 @@
 #pragma once
 
 #include "base/option.h"
-#include "engine/front_end.h"
+#include "engine/monitor.h"
 
 // From best to worst.
 typedef enum {
     SESSION_OK,
     SESSION_QUIT,      // A QUIT statement ended the text.
     SESSION_CUT_SHORT, // An interrupt left work unfinished.
-    SESSION_FAILED,    // A job failed.
+    SESSION_FAILED,    // A job failed, or a check of it found a fault.
     SESSION_REFUSED,   // A statement or a setting is wrong.
 } SessionStatus;
 
@@ -19,6 +19,14 @@ typedef enum {
     SCRIPT_RUN,
     SCRIPT_INIT, // May define and set, but start no job.
 } ScriptMode;
+
+// What becomes of each job. Unless it is run, statements that only show something are passed over.
+typedef enum {
+    PURPOSE_RUN,
+    PURPOSE_EXPLAIN, // With a checkpoint folder, it also says which state the job would keep.
+    PURPOSE_CHECK,
+    PURPOSE_VERIFY,
+} SessionPurpose;
 
 // All of this must outlive the session.
 typedef struct {
@@ -29,7 +37,9 @@ typedef struct {
     Str cluster;              // Unless empty, the address of the Flink gateway that runs the jobs.
     const char *catalog_path; // NULL if there is no catalog file.
     bool stores_definitions;  // In that file, except those of an init file.
-    bool only_explains;       // Prints each job's plan instead of running it, and nothing else.
+    SessionPurpose purpose;
+    StrList resnapshot_tables;
+    bool repairs; // For PURPOSE_VERIFY.
 } SessionOptions;
 
 typedef struct Session Session;
@@ -49,6 +59,7 @@ SessionStatus session_finish(Session *session, bool stop_jobs);
 void session_interrupt(Session *session);
 // For a shell between statements: reports the jobs that have ended, and forgets interrupts.
 void session_collect(Session *session);
+Monitor *session_monitor(const Session *session);
 size_t session_running_jobs(const Session *session);
 
 // What may stand at the cursor, which is an offset in the text of unfinished statements.

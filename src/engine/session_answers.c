@@ -46,5 +46,5 @@ static bool make_listing(Session *session, Arena *arena, const Statement *statem
 bool session_list(Session *session, Arena *arena, const Statement *statement, Error *err) {
     Listing listing;
     TRY(make_listing(session, arena, statement, &listing, err));
-    return session->options->only_explains || session_show(session, arena, listing, err);
+    return session->options->purpose != PURPOSE_RUN || session_show(session, arena, listing, err);
 }

@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "base/suggest.h"
 
-enum { DEFAULT_CHECKPOINT_INTERVAL_MS = 1000, MAX_PARALLELISM = 128, UNSET = -1 };
+enum { MAX_PARALLELISM = 128, UNSET = -1 };
 
 #define CHECKPOINT_DIR "execution.checkpointing.dir"
 #define STATE_BACKEND "state.backend.type"
@@ -75,6 +75,14 @@ const Option session_options[] = {
      CHOICE_FIELD(Written, unused_choice, "EXACTLY_ONCE", "AT_LEAST_ONCE"),
      .fallback = "EXACTLY_ONCE",
      .doc = "Checkpoints are always exact, which satisfies both."},
+    {.key = "execution.checkpointing.savepoint-dir",
+     .old_key = "state.savepoints.dir",
+     FIELD(Written, session.savepoint_dir),
+     .doc = "A local folder, in which STOP JOB WITH SAVEPOINT makes each savepoint."},
+    {.key = "execution.state-recovery.path",
+     .old_key = "execution.savepoint.path",
+     FIELD(Written, session.job.savepoint),
+     .doc = "A savepoint to start from, unless the job's checkpoint came from it and is later."},
     {.key = "execution.state-recovery.ignore-unclaimed-state",
      .old_key = "execution.savepoint.ignore-unclaimed-state",
      FIELD(Written, session.job.ignore_unclaimed_state),
@@ -161,6 +169,11 @@ const Option session_options[] = {
      .fallback = "15s",
      .min = 1,
      .doc = "A job that has waited this long for one thing says so, and counts as unhealthy."},
+    {.key = "execution.verify.patience",
+     DURATION_FIELD(Written, session.verify_patience_ms),
+     .fallback = "5s",
+     .doc = "How long verify lets a change be on its way, beyond the sink's flush interval, before "
+            "it counts the row as different. Keep it above the job's lag."},
     {.key = "execution.progress-interval",
      DURATION_FIELD(Written, session.job.progress_interval_ms),
      .fallback = "30s",
@@ -184,18 +197,12 @@ const Option session_options[] = {
      .fallback = "true",
      .doc = "Whether the shell says how long a query took."},
 
-    {.key = "execution.state-recovery.path",
-     .old_key = "execution.savepoint.path",
-     .refusal = "there are no savepoints; a job resumes from its checkpoint folder"},
     {.key = "table.exec.emit.*", .refusal = "there are no windows to fire early or late"},
     {.key = "table.cdas.scan.newly-added-table.enabled",
      FIELD(Written, session.copies_new_tables),
      .fallback = "false",
      .doc = "scan.newly-added-table.enabled for every CREATE DATABASE AS."},
 
-    {.key = "execution.checkpointing.savepoint-dir",
-     .old_key = "state.savepoints.dir",
-     .no_effect = true},
     {.key = "execution.checkpointing.num-retained",
      .old_key = "state.checkpoints.num-retained",
      .no_effect = true},
@@ -248,6 +255,15 @@ static bool read_folder(Str url, Str *path, Error *err) {
     return true;
 }
 
+// A job file from Flink often names a remote one, and needs it only to take a savepoint.
+static void read_savepoint_dir(Str *folder) {
+    Error remote;
+    if (read_folder(*folder, folder, &remote))
+        return;
+    log_notice("the folder for savepoints is remote, so only a Flink cluster can use it");
+    *folder = (Str){0};
+}
+
 static void read_state_backend(Str name, JobConfig *job) {
     job->state_spills = strcasestr(name.data, "rocksdb") || str_is_nocase(name, "forst");
     if (job->state_memory_limit > 0)
@@ -283,6 +299,8 @@ bool session_config_read(Arena *arena, const Settings *settings, Str checkpoint_
         log_notice("option \"" CHECKPOINT_DIR "\" is overridden by --checkpoint-dir");
     Str folder = checkpoint_dir.len ? checkpoint_dir : job->checkpoint_dir;
     TRY(read_folder(folder, &job->checkpoint_dir, err));
+    TRY(read_folder(job->savepoint, &job->savepoint, err));
+    read_savepoint_dir(&written.session.savepoint_dir);
     if (job->checkpoint_interval_ms == UNSET)
         job->checkpoint_interval_ms = folder.len ? DEFAULT_CHECKPOINT_INTERVAL_MS : 0;
 

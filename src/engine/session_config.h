@@ -5,10 +5,14 @@
 #include "engine/front_end.h"
 #include "runtime/job_config.h"
 
+enum { DEFAULT_CHECKPOINT_INTERVAL_MS = 1000 };
+
 typedef struct {
     JobConfig job;
     bool dml_sync; // An unbounded INSERT holds up the next statement too.
     bool copies_new_tables;
+    Str savepoint_dir;
+    int64_t verify_patience_ms;
     int64_t max_column_width;
     ResultMode result_mode;
     bool prints_time;

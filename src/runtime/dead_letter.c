@@ -79,6 +79,8 @@ static void begin_letter(const Operator *self, const Error *fault, Buffer *line)
 }
 
 static bool send_letter(Operator *self, Buffer *line, Error *err) {
+    if (!self->task)
+        return true;
     DeadLetterFile *file = self->task->control->dead_letters;
     if (atomic_fetch_add(&operator_metric(self, &dead_letters_metric, (Str){0})->value, 1) == 0)
         log_warning("%.*s: %s; this row, and any others that fail here, go to \"%s\"",

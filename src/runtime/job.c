@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "runtime/coordinator.h"
-#include "runtime/recovery.h"
+#include "runtime/savepoint.h"
 
 enum {
     FIRST_BACKOFF_MS = 1000,
@@ -21,7 +21,7 @@ struct Job {
     void *context;
     uv_thread_t thread;
     bool joined;
-    bool *claim; // On its store, in the session's folders.
+    StoreClaim claim; // The control has taken over its store.
     JobOutcome outcome;
     Error error;
 
@@ -34,7 +34,7 @@ struct Job {
 static bool may_restart(const Job *job) {
     const JobConfig *config = job->control.graph->config;
     bool was_stopping = job->control.attempt.last_epoch != 0;
-    if (!job->error.retryable || !job->control.store || !job->has_run || was_stopping)
+    if (!job->error.retryable || !job_config_resumes(config) || !job->has_run || was_stopping)
         return false;
     if (config->restart_strategy == RESTART_FIXED_DELAY)
         return job->restarts < config->restart_attempts;
@@ -71,8 +71,9 @@ static JobOutcome run_with_restarts(Job *job) {
         if (outcome != JOB_FAILED || !may_restart(job))
             return outcome;
         int64_t delay_ms = next_delay_ms(job, clock_steady_ms() - began_ms);
-        log_warning("%s; restarting from the last checkpoint in %" PRId64 " ms", job->error.message,
-                    delay_ms);
+        const char *hint = job->error.hint;
+        log_warning("%s; restarting from the last checkpoint in %" PRId64 " ms%s%s",
+                    job->error.message, delay_ms, *hint ? ". " : "", hint);
         control_note_restart(&job->control, &job->error);
         if (!sleep_before_restart(&job->control, delay_ms))
             return JOB_STOPPED;
@@ -90,7 +91,7 @@ static JobOutcome run(Job *job) {
                  stored->path.data);
         return JOB_FINISHED;
     }
-    if (stored->epoch > 0)
+    if (stored->epoch > 0 && job_config_resumes(job->control.graph->config))
         log_info("resuming from checkpoint %" PRIu64 " of \"%s\"", stored->epoch,
                  stored->path.data);
     JobOutcome outcome = run_with_restarts(job);
@@ -131,7 +132,7 @@ bool job_start(const Graph *graph, CheckpointFolders *folders, void (*ended)(voi
     }
     control->store = claim.store;
     control->state_folder = claim.state_folder;
-    job->claim = claim.held;
+    job->claim = claim;
     control->graph = graph;
     control->job_id = control->store ? store_summary(control->store)->job_id : random_id(arena);
     control->metrics.by_identity = hash_map_new();
@@ -169,12 +170,16 @@ JobOutcome job_wait(Job *job, Error *err) {
         uv_thread_join(&job->thread);
         job->joined = true;
         // The same statement again resumes a job that did not finish, and repeats one that did.
-        if (job->claim && job->outcome != JOB_FINISHED)
-            *job->claim = false;
+        if (job->claim.held && job->outcome != JOB_FINISHED)
+            *job->claim.held = false;
     }
     if (job->outcome == JOB_FAILED)
         *err = job->error;
     return job->outcome;
+}
+
+bool job_make_savepoint(const Job *job, Arena *arena, Str parent, Str *path, Error *err) {
+    return savepoint_create(arena, &job->claim, parent, path, err);
 }
 
 void job_free(Job **job) {

@@ -17,6 +17,9 @@ typedef enum {
 typedef struct CheckpointFolders CheckpointFolders;
 CheckpointFolders *checkpoint_folders_new(void);
 void checkpoint_folders_free(CheckpointFolders **folders);
+// Says what the graph would make of its folder, which it neither locks nor changes.
+MUST_USE bool checkpoint_folders_explain(CheckpointFolders *folders, const Graph *graph,
+                                         Buffer *out, bool *fits, Error *err);
 
 // The graph must outlive the job. Fails if its checkpoint is locked, is damaged, or does not fit
 // the graph. `ended` is called once, on the job's thread, when job_wait would no longer block.
@@ -32,4 +35,6 @@ void job_read_status(Job *job, JobStatus *out);
 const Metric *job_metrics(const Job *job); // The head of the list.
 
 JobOutcome job_wait(Job *job, Error *err);
+// After job_wait, for a job with a checkpoint folder. It makes a new folder in `parent`.
+MUST_USE bool job_make_savepoint(const Job *job, Arena *arena, Str parent, Str *path, Error *err);
 void job_free(Job **job); // Cancels it and waits, if need be.

@@ -56,3 +56,8 @@ typedef struct {
     int64_t debug_batch_lines; // For both, 0 is no limit.
     int64_t debug_stop_after_batches;
 } JobConfig;
+
+// Whether a later process can go on from the job's checkpoints.
+static inline bool job_config_resumes(const JobConfig *config) {
+    return config->checkpoint_dir.len > 0 && !config->checkpoints_are_temporary;
+}

@@ -3,6 +3,11 @@
 #include "base/clock.h"
 #include "runtime/task.h"
 
+const char *job_phase_name(JobPhase phase) {
+    static const char *const names[] = {"starting", "running", "restarting", "stopping"};
+    return names[phase];
+}
+
 static void consider(JobStatus *status, int64_t waited_ms, const Node *waiter, const char *what) {
     if (waited_ms <= status->waited_ms)
         return;

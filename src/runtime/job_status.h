@@ -25,3 +25,5 @@ typedef struct {
     const Node *waiter; // NULL if it is the job as a whole.
     char waiting_for[512];
 } JobStatus;
+
+const char *job_phase_name(JobPhase phase); // In lower case.

@@ -1,5 +1,6 @@
 sources += files(
   'activity.c',
+  'checkup.c',
   'control.c',
   'coordinator.c',
   'dead_letter.c',
@@ -12,6 +13,7 @@ sources += files(
   'metrics.c',
   'operator.c',
   'recovery.c',
+  'savepoint.c',
   'state_fit.c',
   'task.c',
   'task_state.c',

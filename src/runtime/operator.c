@@ -1,9 +1,21 @@
 // What the runtime does for an operator that asks: see operator.h.
 #include "base/clock.h"
+#include "runtime/detached.h"
 #include "runtime/sweep.h"
 #include "runtime/task_state.h"
 
+Operator *operator_detached(Arena *arena, const OperatorClass *class, const Node *node,
+                            const JobConfig *job, Operator *next) {
+    Operator *self = arena_alloc(arena, class->size);
+    *self = (Operator){class, node, job, .link = ARENA_NEW(arena, OperatorLink)};
+    self->link->next = next;
+    return self;
+}
+
 bool operator_emit(Operator *self, const Batch *borrowed, Error *err) {
+    if (!self->task)
+        return borrowed->rows == 0 ||
+               self->link->next->class->push(self->link->next, borrowed, err);
     if (self->task->control->attempt.cancelled)
         return task_fail_cancelled(err);
     TRY(task_state_check(self->task, err));
@@ -30,6 +42,8 @@ bool operator_emit_idle(Operator *self, Error *err) {
 }
 
 bool operator_emit_schema_change(Operator *self, const SchemaChange *borrowed, Error *err) {
+    if (!self->task)
+        return self->link->next->class->schema_change(self->link->next, borrowed, err);
     return task_pass_schema_change(self->link->next, borrowed, err);
 }
 
@@ -39,7 +53,8 @@ Operator *operator_companion(const Operator *self, size_t index) {
 
 void operator_wake(Operator *self) {
     self->link->woken = true;
-    task_wake(self->task);
+    if (self->task)
+        task_wake(self->task);
 }
 
 static void on_timer(uv_timer_t *timer) {
@@ -56,6 +71,10 @@ void operator_wake_after(Operator *self, int64_t delay_ms) {
 }
 
 bool operator_pause(Operator *self, int64_t delay_ms) {
+    if (!self->task) {
+        uv_sleep((unsigned)delay_ms);
+        return true;
+    }
     Control *control = control_lock(self->task->control);
     int64_t deadline_ms = clock_after_ms(delay_ms);
     bool waiting = true;
@@ -74,16 +93,16 @@ bool operator_can_sweep(const Operator *source, Error *err) {
     return source->job->sweeper->can_sweep(source->task->control->graph, source->node, err);
 }
 
-static bool is_ending(void *context) {
-    Control *control = control_lock(context);
+bool operator_is_ending(const Operator *self) {
+    Control *control = control_lock(self->task->control);
     bool ending = control->stop_requested || control->attempt.cancelled;
     uv_mutex_unlock(&control->lock);
     return ending;
 }
 
-bool operator_sweep(const Operator *source, Str database, Str table, bool *completed, Error *err) {
-    Control *control = source->task->control;
-    SweepRequest request = {control->graph, source->node, database, table, is_ending, control};
+bool operator_sweep(const Operator *source, TableChooser wants, void *context, bool *completed,
+                    Error *err) {
+    SweepRequest request = {source->task->control->graph, source, wants, context};
     return source->job->sweeper->sweep(&request, completed, err);
 }
 

@@ -43,6 +43,7 @@ typedef struct {
 struct OperatorClass {
     const char *name;
     size_t size;            // Of the operator's own struct.
+    bool prints;            // It is a sink that writes to stdout or stderr.
     bool restores_from_all; // Each instance is given the state of every earlier one.
 
     // Before `open`, once for each instance whose last `snapshot` wrote anything. Should

@@ -3,12 +3,15 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/log.h"
 #include "base/values/number.h"
+#include "runtime/savepoint.h"
 #include "runtime/state_fit.h"
 
 enum { EXACT_MATCH = INT32_MAX };
@@ -19,8 +22,8 @@ typedef struct {
 } StoreFile;
 
 typedef struct {
-    Str path; // Absolute.
-    int lock;
+    Str path;                  // Absolute.
+    int lock;                  // -1 if the folder is only looked at.
     ARRAY(StoreFile *) stores; // In the order of their numbers.
 } Folder;
 
@@ -40,7 +43,8 @@ void checkpoint_folders_free(CheckpointFolders **folders) {
     if (!*folders)
         return;
     for (size_t i = 0; i < (*folders)->folders.count; i++)
-        close((*folders)->folders.items[i].lock);
+        if ((*folders)->folders.items[i].lock >= 0)
+            close((*folders)->folders.items[i].lock);
     arena_free(&(*folders)->arena);
     *folders = NULL;
 }
@@ -73,6 +77,15 @@ static bool list_stores(Arena *arena, Folder *folder, Error *err) {
     return true;
 }
 
+bool recovery_list_stores(Arena *arena, Str path, StrList *out, Error *err) {
+    Folder folder = {.path = str_copy(arena, path)};
+    TRY(list_stores(arena, &folder, err));
+    *out = (StrList){0};
+    for (size_t i = 0; i < folder.stores.count; i++)
+        ARRAY_PUSH(arena, out, store_path(arena, &folder, folder.stores.items[i]->number));
+    return true;
+}
+
 static bool lock_folder(Folder *folder, Error *err) {
     folder->lock = open(folder->path.data, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder->lock >= 0 && flock(folder->lock, LOCK_EX | LOCK_NB) == 0)
@@ -88,10 +101,12 @@ static bool lock_folder(Folder *folder, Error *err) {
     return WITH_HINT(err, "Stop that process, or give this job a folder of its own.");
 }
 
-static bool enter_folder(CheckpointFolders *folders, Str given, Folder **out, Error *err) {
+static bool enter_folder(CheckpointFolders *folders, Str given, bool takes, Folder **out,
+                         Error *err) {
     Arena *arena = folders->arena;
     const char *path = str_copy(arena, given).data;
-    TRY(folder_create(path, err));
+    if (takes)
+        TRY(folder_create(path, err));
     char absolute[PATH_MAX];
     if (!realpath(path, absolute))
         return FAIL(err, "cannot open checkpoint folder \"%s\": %s", path, strerror(errno));
@@ -100,8 +115,9 @@ static bool enter_folder(CheckpointFolders *folders, Str given, Folder **out, Er
         if (str_is((*out)->path, absolute))
             return true;
     }
-    Folder folder = {.path = str_copy(arena, str_from(absolute))};
-    TRY(lock_folder(&folder, err));
+    Folder folder = {.path = str_copy(arena, str_from(absolute)), .lock = -1};
+    if (takes)
+        TRY(lock_folder(&folder, err));
     ARRAY_PUSH(arena, &folders->folders, folder);
     *out = &folders->folders.items[folders->folders.count - 1];
     return list_stores(arena, *out, err);
@@ -143,7 +159,8 @@ static bool choose_store(Arena *arena, const Folder *folder, const Graph *graph,
         if (file->claimed)
             continue;
         CLEANUP(store_free) Store *store = NULL;
-        TRY(store_open(store_path(arena, folder, file->number), &store, err));
+        TRY((folder->lock >= 0 ? store_open : store_open_to_read)(
+            store_path(arena, folder, file->number), &store, err));
         size_t likeness = rate_store(store_summary(store), graph);
         if (likeness > best) {
             best = likeness;
@@ -155,24 +172,74 @@ static bool choose_store(Arena *arena, const Folder *folder, const Graph *graph,
     return true;
 }
 
+// A store that came from the savepoint has got further since, and going back would repeat rows.
+static bool fit_or_restore(const Graph *graph, Arena *arena, StoreClaim *claim, StoredNodes *nodes,
+                           Error *err) {
+    Str path = graph->config->savepoint;
+    const StoreSummary *own = store_summary(claim->store);
+    CLEANUP(store_free) Store *savepoint = NULL;
+    if (path.len)
+        TRY(savepoint_open(path, &savepoint, err));
+    if (!savepoint || str_equal(own->savepoint, store_summary(savepoint)->savepoint))
+        return state_fit(arena, own, graph, nodes, err);
+    TRY(state_fit(arena, store_summary(savepoint), graph, nodes, err));
+    log_info("restoring savepoint \"%.*s\"", STR_ARG(path));
+    return savepoint_restore(path, savepoint, claim, err);
+}
+
 bool recovery_claim_store(CheckpointFolders *folders, const Graph *graph, Arena *arena,
                           StoreClaim *out, Error *err) {
     Folder *folder;
     StoreFile *file;
-    TRY(enter_folder(folders, graph->config->checkpoint_dir, &folder, err));
+    TRY(enter_folder(folders, graph->config->checkpoint_dir, true, &folder, err));
     TRY(choose_store(arena, folder, graph, &file, err));
     if (!file) {
         size_t count = folder->stores.count;
         file = add_store(folders->arena, folder,
                          count ? folder->stores.items[count - 1]->number + 1 : 1);
     }
-    TRY(store_open(store_path(arena, folder, file->number), &out->store, err));
-    StoredNodes nodes;
-    TRY(state_fit(arena, store_summary(out->store), graph, &nodes, err));
-    store_adopt(out->store, graph->fingerprint, nodes);
+    out->store_path = store_path(arena, folder, file->number);
     out->state_folder = str_format(arena, "%s/job-%zu", folder->path.data, file->number);
+    TRY(store_open(out->store_path, &out->store, err));
+    StoredNodes nodes;
+    TRY(fit_or_restore(graph, arena, out, &nodes, err));
+    store_adopt(out->store, graph->fingerprint, nodes);
     TRY(folder_create(out->state_folder.data, err));
     file->claimed = true;
     out->held = &file->claimed;
+    return true;
+}
+
+bool recovery_peek_store(CheckpointFolders *folders, const Graph *graph, Store **out, Error *err) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    Folder *folder = NULL;
+    StoreFile *file = NULL;
+    if (access(str_copy(arena, graph->config->checkpoint_dir).data, F_OK) == 0 || errno != ENOENT) {
+        TRY(enter_folder(folders, graph->config->checkpoint_dir, false, &folder, err));
+        TRY(choose_store(arena, folder, graph, &file, err));
+    }
+    *out = NULL;
+    if (!file)
+        return true;
+    file->claimed = true;
+    return store_open_to_read(store_path(arena, folder, file->number), out, err);
+}
+
+bool checkpoint_folders_explain(CheckpointFolders *folders, const Graph *graph, Buffer *out,
+                                bool *fits, Error *err) {
+    CLEANUP(store_free) Store *store = NULL;
+    TRY(recovery_peek_store(folders, graph, &store, err));
+    *fits = true;
+    const StoreSummary *stored = store ? store_summary(store) : NULL;
+    if (!stored || stored->epoch == 0) {
+        buffer_append_text(out, "No checkpoint in the folder is this job's, so it starts anew.\n");
+    } else if (stored->finished) {
+        buffer_printf(out, "\"%s\" records this job as finished, so it is not run again.\n",
+                      stored->path.data);
+    } else {
+        buffer_printf(out, "Against checkpoint %" PRIu64 " of \"%s\":\n", stored->epoch,
+                      stored->path.data);
+        *fits = state_fit_explain(stored, graph, out);
+    }
     return true;
 }

@@ -7,7 +7,8 @@
 #include "state/store.h"
 
 typedef struct {
-    Store *store;     // The caller frees it, also after a failure.
+    Store *store; // The caller frees it, also after a failure.
+    Str store_path;
     Str state_folder; // For the operators' own files.
     bool *held;       // Clearing it lets another job of the session take the store.
 } StoreClaim;
@@ -16,3 +17,10 @@ typedef struct {
 // must outlive the store.
 MUST_USE bool recovery_claim_store(CheckpointFolders *folders, const Graph *graph, Arena *arena,
                                    StoreClaim *out, Error *err);
+
+// Opens that store only to read, and neither locks nor changes the folder. NULL if there is none.
+MUST_USE bool recovery_peek_store(CheckpointFolders *folders, const Graph *graph, Store **out,
+                                  Error *err);
+
+// The paths of a folder's stores, in order.
+MUST_USE bool recovery_list_stores(Arena *arena, Str folder, StrList *out, Error *err);

@@ -1,6 +1,7 @@
 #include "runtime/state_fit.h"
 
 #include "base/log.h"
+#include "runtime/operator.h"
 
 typedef struct {
     const StoreSummary *stored;
@@ -68,15 +69,21 @@ static bool has_source(const Fitting *self, const Node *node, bool resumed) {
     return false;
 }
 
-static bool check_whole_input(const Fitting *self, const Node *node, Error *err) {
+// Why the node would be wrong; NULL if it would not.
+static const char *find_misfit(const Fitting *self, const Node *node) {
     bool resumed = is_stored(self, node->state_id);
     if (!node->needs_whole_input || !has_source(self, node, !resumed))
+        return NULL;
+    return resumed ? "would count again the rows of a source that starts over"
+                   : "is new, or what feeds it has changed, so it would miss the rows read before";
+}
+
+static bool check_whole_input(const Fitting *self, const Node *node, Error *err) {
+    const char *misfit = find_misfit(self, node);
+    if (!misfit)
         return true;
     error_set(err, (Span){0}, "the job does not fit checkpoint \"%s\": %.*s %s",
-              self->stored->path.data, STR_ARG(node->name),
-              resumed
-                  ? "would count again the rows of a source that starts over"
-                  : "is new, or what feeds it has changed, so it would miss the rows read before");
+              self->stored->path.data, STR_ARG(node->name), misfit);
     return WITH_HINT(err, "Undo the edit, or start again with an empty checkpoint folder.");
 }
 
@@ -101,20 +108,26 @@ static bool check_left_over(const Fitting *self, const StoredNode *node, Error *
                           "execution.state-recovery.ignore-unclaimed-state to drop that state.");
 }
 
-bool state_fit(Arena *arena, const StoreSummary *stored, const Graph *graph, StoredNodes *out,
-               Error *err) {
+static Fitting pair(Arena *arena, const StoreSummary *stored, const Graph *graph) {
     Fitting self = {stored, graph, ARENA_ARRAY(arena, bool, stored->nodes.count),
                     ARENA_ARRAY(arena, bool, graph->stateful.count)};
     pair_nodes(&self, true);
     pair_nodes(&self, false);
+    for (size_t i = 0; i < graph->stateful.count; i++)
+        while (!self.paired[i] && is_stored(&self, graph->stateful.items[i]->state_id))
+            graph->stateful.items[i]->state_id++;
+    return self;
+}
+
+bool state_fit(Arena *arena, const StoreSummary *stored, const Graph *graph, StoredNodes *out,
+               Error *err) {
+    Fitting self = pair(arena, stored, graph);
     *out = (StoredNodes){0};
     for (size_t i = 0; i < graph->stateful.count; i++) {
-        Node *node = graph->stateful.items[i];
-        while (!self.paired[i] && is_stored(&self, node->state_id))
-            node->state_id++;
-        ARRAY_PUSH(
-            arena, out,
-            (StoredNode){node->state_id, node->state_meaning, node->query_meaning, node->name});
+        const Node *node = graph->stateful.items[i];
+        ARRAY_PUSH(arena, out,
+                   (StoredNode){node->state_id, node->state_meaning, node->query_meaning,
+                                node->name, str_from(node->class->name)});
     }
     for (size_t i = 0; i < graph->stateful.count; i++)
         TRY(check_whole_input(&self, graph->stateful.items[i], err));
@@ -122,4 +135,37 @@ bool state_fit(Arena *arena, const StoreSummary *stored, const Graph *graph, Sto
         if (!self.taken[i] && stored->nodes.items[i].has_state)
             TRY(check_left_over(&self, &stored->nodes.items[i], err));
     return true;
+}
+
+static void explain_state(Buffer *out, const char *fate, const char *kind, Str name,
+                          const char *why) {
+    buffer_printf(out, "  %-8s %s %.*s%s%s\n", fate, kind, STR_ARG(name), why ? ": it " : "",
+                  why ? why : "");
+}
+
+bool state_fit_explain(const StoreSummary *stored, const Graph *graph, Buffer *out) {
+    CLEANUP(arena_free) Arena *scratch = arena_new();
+    Fitting self = pair(scratch, stored, graph);
+    bool fits = true;
+    for (size_t i = 0; i < graph->stateful.count; i++) {
+        const Node *node = graph->stateful.items[i];
+        const char *misfit = find_misfit(&self, node);
+        const char *fate = self.paired[i] ? "kept" : "new";
+        explain_state(out, misfit ? "refused" : fate, node->class->name, node->name, misfit);
+        fits &= !misfit;
+    }
+    for (size_t i = 0; i < stored->nodes.count; i++) {
+        const StoredNode *node = &stored->nodes.items[i];
+        if (self.taken[i] || !node->has_state)
+            continue;
+        bool is_dropped = graph->config->ignore_unclaimed_state;
+        bool is_in_doubt =
+            count_unpaired_twins(&self, &(Node){.state_meaning = node->state_meaning});
+        explain_state(out, is_dropped ? "dropped" : "refused", node->kind.data, node->name,
+                      is_in_doubt ? "has state, and it is not clear for which use of it"
+                                  : "has state that the job no longer has a use for");
+        fits &= is_dropped;
+    }
+    buffer_append_text(out, fits ? "The job would resume.\n" : "The job would be refused.\n");
+    return fits;
 }

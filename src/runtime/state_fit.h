@@ -11,3 +11,6 @@ bool state_fit_knows(const StoreSummary *stored, const Node *node);
 // that would run on state that is not its own, lack state that it needs, or leave state behind.
 MUST_USE bool state_fit(Arena *arena, const StoreSummary *stored, const Graph *graph,
                         StoredNodes *out, Error *err);
+
+// Says for each piece of state whether it is kept, and if not why. Returns whether the job fits.
+bool state_fit_explain(const StoreSummary *stored, const Graph *graph, Buffer *out);

@@ -6,19 +6,23 @@
 
 // False, with the reason, unless each row of the source's targets can be traced back by its key.
 MUST_USE bool operator_can_sweep(const Operator *source, Error *err);
-// Deletes from that table's targets the rows that no source table now yields. It blocks, on any
-// thread, and leaves `completed` false if it gave up because the job is stopping or cancelled.
-MUST_USE bool operator_sweep(const Operator *source, Str database, Str table, bool *completed,
-                             Error *err);
 
+typedef bool (*TableChooser)(void *context, Str database, Str table);
+
+// Deletes from those tables' targets the rows that no source table now yields. It blocks, on any
+// thread, and leaves `completed` false if it gave up because the job is stopping or cancelled.
+MUST_USE bool operator_sweep(const Operator *source, TableChooser wants, void *context,
+                             bool *completed, Error *err);
+
+// The rest is for whoever supplies the means.
 typedef struct {
     const Graph *graph;
-    const Node *source;
-    Str database;
-    Str table;
-    bool (*gives_up)(void *context);
+    const Operator *source;
+    TableChooser wants;
     void *context;
 } SweepRequest;
+
+bool operator_is_ending(const Operator *self);
 
 struct Sweeper {
     MUST_USE bool (*can_sweep)(const Graph *graph, const Node *source, Error *err);

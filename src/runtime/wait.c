@@ -6,7 +6,7 @@
 #include "runtime/task.h"
 
 void wait_begin(Wait *wait, const Operator *owner, const char *what, ...) {
-    if (!owner)
+    if (!owner || !owner->task)
         return;
     Control *control = control_lock(owner->task->control);
     va_list arguments;

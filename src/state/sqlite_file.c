@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-enum { SHARED_WAIT_MS = 10000 };
+enum { LOCK_WAIT_MS = 10000 };
 
 static bool fail_as(sqlite3 *file, Error *err) {
     int code = sqlite3_errcode(file);
@@ -72,9 +72,7 @@ static bool migrate(sqlite3 *file, const SqliteFormat *format, size_t version, E
     return run_script(file, stamp.data, err);
 }
 
-static bool prepare_file(sqlite3 *file, const SqliteFormat *format, Error *err) {
-    if (format->is_shared)
-        sqlite3_busy_timeout(file, SHARED_WAIT_MS);
+static bool read_version(sqlite3 *file, const SqliteFormat *format, size_t *version, Error *err) {
     Header header = {0};
     TRY(sqlite_query(file,
                      "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) "
@@ -88,20 +86,59 @@ static bool prepare_file(sqlite3 *file, const SqliteFormat *format, Error *err) 
                   header.version, format->migration_count);
         return WITH_HINT(err, "Use the release that wrote it, or a later one.");
     }
-    if (!format->is_shared)
-        TRY(run_script(file, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", err));
-    if (header.version == (int64_t)format->migration_count)
-        return true;
-    return migrate(file, format, (size_t)header.version, err);
+    *version = (size_t)header.version;
+    return true;
 }
 
-bool sqlite_file_open(const char *path, const SqliteFormat *format, sqlite3 **out, Error *err) {
+static bool prepare_to_read(sqlite3 *file, const SqliteFormat *format, Error *err) {
+    size_t version;
+    TRY(run_script(file, "PRAGMA query_only = true; BEGIN", err));
+    TRY(read_version(file, format, &version, err));
+    return version == format->migration_count ||
+           FAIL(err, "its format is version %zu, which only running its job brings up to date",
+                version);
+}
+
+static bool prepare_file(sqlite3 *file, const SqliteFormat *format, Error *err) {
+    size_t version;
+    TRY(read_version(file, format, &version, err));
+    if (!format->is_shared)
+        TRY(run_script(file, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", err));
+    if (version == format->migration_count)
+        return true;
+    return migrate(file, format, version, err);
+}
+
+// Whoever closes the file last locks it for a moment, to fold its log in.
+static bool open_file(const char *path, const SqliteFormat *format, bool writes, sqlite3 **out,
+                      Error *err) {
     sqlite3 *file = NULL;
-    bool opened = sqlite3_open(path, &file) == SQLITE_OK || fail_as(file, err);
-    if (!opened || !prepare_file(file, format, err)) {
+    int flags = SQLITE_OPEN_READWRITE | (writes ? SQLITE_OPEN_CREATE : 0);
+    bool opened = (sqlite3_open_v2(path, &file, flags, NULL) == SQLITE_OK &&
+                   sqlite3_busy_timeout(file, LOCK_WAIT_MS) == SQLITE_OK) ||
+                  fail_as(file, err);
+    if (!opened || !(writes ? prepare_file : prepare_to_read)(file, format, err)) {
         sqlite3_close(file);
         return false;
     }
     *out = file;
     return true;
+}
+
+bool sqlite_file_open(const char *path, const SqliteFormat *format, sqlite3 **out, Error *err) {
+    return open_file(path, format, true, out, err);
+}
+
+bool sqlite_file_open_to_read(const char *path, const SqliteFormat *format, sqlite3 **out,
+                              Error *err) {
+    return open_file(path, format, false, out, err);
+}
+
+bool sqlite_file_copy(sqlite3 *from, sqlite3 *over, Error *err) {
+    sqlite3_backup *backup = sqlite3_backup_init(over, "main", from, "main");
+    if (!backup)
+        return fail_as(over, err);
+    int status = sqlite3_backup_step(backup, -1);
+    sqlite3_backup_finish(backup);
+    return status == SQLITE_DONE || FAIL(err, "%s", sqlite3_errstr(status));
 }

@@ -18,6 +18,11 @@ typedef struct {
 MUST_USE bool sqlite_file_open(const char *path, const SqliteFormat *format, sqlite3 **out,
                                Error *err);
 
+// The file must exist, and is not migrated. All queries see it as it was when it was opened.
+MUST_USE bool sqlite_file_open_to_read(const char *path, const SqliteFormat *format, sqlite3 **out,
+                                       Error *err);
+MUST_USE bool sqlite_file_copy(sqlite3 *from, sqlite3 *over, Error *err); // In one transaction.
+
 typedef struct {
     bool is_bytes;
     int64_t integer;

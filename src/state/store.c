@@ -1,5 +1,6 @@
 #include "state/store.h"
 
+#include "base/clock.h"
 #include "state/change_block.h"
 #include "state/sqlite_file.h"
 
@@ -78,16 +79,20 @@ static bool load_job(void *context, sqlite3_stmt *row, Error *err) {
     store->summary.fingerprint = column_u64(row, 2);
     store->summary.finished = column_u64(row, 3);
     store->recorded_digest = column_u64(row, 4);
-    store->summary.settled_epoch = column_u64(row, 5);
+    store->summary.written_ms = sqlite3_column_int64(row, 5);
+    store->summary.savepoint = str_copy(store->arena, sqlite_column_bytes(row, 6));
+    store->summary.is_savepoint = column_u64(row, 7);
+    store->summary.settled_epoch = column_u64(row, 8);
     return true;
 }
 
 static bool load_node(void *context, sqlite3_stmt *row, Error *err) {
     Store *store = context;
     Str name = str_copy(store->arena, sqlite_column_bytes(row, 3));
+    Str kind = str_copy(store->arena, sqlite_column_bytes(row, 4));
     ARRAY_PUSH(store->arena, &store->summary.nodes,
-               (StoredNode){column_u64(row, 0), column_u64(row, 1), column_u64(row, 2), name,
-                            column_u64(row, 4)});
+               (StoredNode){column_u64(row, 0), column_u64(row, 1), column_u64(row, 2), name, kind,
+                            column_u64(row, 5)});
     return true;
 }
 
@@ -112,7 +117,6 @@ static bool load_tallies(Store *store, Error *err) {
 }
 
 static bool load(Store *store, Error *err) {
-    TRY(sqlite_file_open(store->summary.path.data, &format, &store->file, err));
     TRY(sqlite_query(store->file, "SELECT * FROM job", SQL_NO_VALUES, load_job, store, err));
     TRY(sqlite_query(store->file,
                      "SELECT *, state_id IN (SELECT state_id FROM operator_state) OR "
@@ -130,16 +134,26 @@ static bool fail_to(const char *action, const Store *store, Error *err) {
     return WITH_CONTEXT(err, "cannot %s checkpoint \"%s\"", action, store->summary.path.data);
 }
 
-bool store_open(Str path, Store **out, Error *err) {
+typedef bool (*FileOpener)(const char *path, const SqliteFormat *format, sqlite3 **out, Error *err);
+
+static bool open_with(FileOpener open_file, Str path, Store **out, Error *err) {
     Arena *arena = arena_new();
     CLEANUP(store_free) Store *store = ARENA_NEW(arena, Store);
     *store =
         (Store){.arena = arena, .summary.path = str_copy(arena, path), .tallies = hash_map_new()};
-    if (!load(store, err))
+    if (!open_file(store->summary.path.data, &format, &store->file, err) || !load(store, err))
         return fail_to("open", store, err);
     *out = store;
     store = NULL;
     return true;
+}
+
+bool store_open(Str path, Store **out, Error *err) {
+    return open_with(sqlite_file_open, path, out, err);
+}
+
+bool store_open_to_read(Str path, Store **out, Error *err) {
+    return open_with(sqlite_file_open_to_read, path, out, err);
 }
 
 void store_free(Store **store) {
@@ -216,6 +230,32 @@ bool store_read_group(Store *store, GroupId group, HashMap *into, Error *err) {
     return read_group(store, group, into, err) || fail_to("read", store, err);
 }
 
+bool store_measure_tables(Store *store, uint64_t state_id, KeyedSize *out, Error *err) {
+    *out = (KeyedSize){0};
+    size_t cursor = 0;
+    for (const MapEntry *entry; (entry = hash_map_next(store->tallies, &cursor));) {
+        GroupId group;
+        memcpy(&group, entry->key, sizeof group);
+        if (group.state_id != state_id)
+            continue;
+        CLEANUP(hash_map_free) HashMap *live = hash_map_new();
+        TRY(store_read_group(store, group, live, err));
+        const GroupTally *tally = entry->value;
+        out->entries += hash_map_count(live);
+        out->bytes += tally->bytes;
+    }
+    return true;
+}
+
+bool store_copy(Store *store, Str path, Str savepoint, Error *err) {
+    CLEANUP(store_free) Store *copy = NULL;
+    TRY(store_open(path, &copy, err));
+    return (sqlite_file_copy(store->file, copy->file, err) &&
+            sqlite_run(copy->file, "UPDATE job SET savepoint = CAST(? AS TEXT), is_savepoint = 1",
+                       SQL_VALUES(SQL_BYTES(savepoint)), err)) ||
+           fail_to("write", copy, err);
+}
+
 static bool write_block(Store *store, GroupId group, Str block, size_t garbage, Error *err) {
     uint64_t sum = checksum(&group, sizeof group, block);
     tally_block(store, group, block.len, garbage, sum);
@@ -278,9 +318,11 @@ static bool write_nodes(Store *store, Error *err) {
     TRY(sqlite_run(store->file, "DELETE FROM nodes", SQL_NO_VALUES, err));
     for (size_t i = 0; i < store->adopted.count; i++) {
         const StoredNode *node = &store->adopted.items[i];
-        TRY(sqlite_run(store->file, "INSERT INTO nodes VALUES (?, ?, ?, CAST(? AS TEXT))",
+        TRY(sqlite_run(store->file,
+                       "INSERT INTO nodes VALUES (?, ?, ?, CAST(? AS TEXT), CAST(? AS TEXT))",
                        SQL_VALUES(SQL_INTEGER(node->state_id), SQL_INTEGER(node->state_meaning),
-                                  SQL_INTEGER(node->query_meaning), SQL_BYTES(node->name)),
+                                  SQL_INTEGER(node->query_meaning), SQL_BYTES(node->name),
+                                  SQL_BYTES(node->kind)),
                        err));
     }
     TRY(sqlite_run(store->file,
@@ -301,10 +343,12 @@ static bool write_checkpoint(Store *store, uint64_t epoch, const Snapshot *snaps
         TRY(write_operators(store, &snapshots[i], err));
         TRY(write_changes(store, &snapshots[i], &compactions, err));
     }
-    TRY(sqlite_run(store->file, "UPDATE job SET epoch = ?, fingerprint = ?, digest = ?",
-                   SQL_VALUES(SQL_INTEGER(epoch), SQL_INTEGER(store->summary.fingerprint),
-                              SQL_INTEGER(digest(store))),
-                   err));
+    TRY(sqlite_run(
+        store->file,
+        "UPDATE job SET epoch = ?, fingerprint = ?, digest = ?, written_ms = ?, is_savepoint = 0",
+        SQL_VALUES(SQL_INTEGER(epoch), SQL_INTEGER(store->summary.fingerprint),
+                   SQL_INTEGER(digest(store)), SQL_INTEGER(clock_epoch_ms())),
+        err));
     return sqlite_run(store->file, "COMMIT", SQL_NO_VALUES, err);
 }
 

@@ -16,6 +16,7 @@ The words after a fence say what its block is:
     ```text             not an example; nor is ```c
 
 Jobs may use ${mysql_host}, ${mysql_port}, ${mysql_password}, and the same three for postgres; and ${kafka_servers}.
+Commands have those of a database in their environment, once a file has used them.
 """
 import os
 import re
@@ -53,11 +54,13 @@ class Page:
         self._world = world
         self._setup = ""
         self._printed = ""
+        self._servers: set[str] = set()  # Those that its files name.
 
     def run(self, example: Example) -> None:
         match example.words:
             case [_, word] if word.startswith("file="):
                 self._world.write(word.removeprefix("file="), example.text)
+                self._servers.update(re.findall(r"\$\{(mysql|postgres)_", example.text))
             case ["sql", *flags]:
                 self._settle(self._run_file("job.sql", self._setup + example.text, "explain" in flags), "fails" in flags)
                 self._setup += example.text if "setup" in flags else ""
@@ -102,8 +105,10 @@ class Page:
                 raise Failure(f"./dev has no command {command}")
         script = re.sub(r"(?m)^\./dev .*", "", text)
         path = f"{self._world.settings.engine.parent}:{os.environ['PATH']}"
+        flags = self._world.server_variables(*self._servers)
+        variables = dict(pair.split("=", 1) for pair in flags[1::2])
         done = subprocess.run(["bash", "-e", "-o", "pipefail", "-c", script], cwd=self._world.folder, check=False,
-                              env={**os.environ, "PATH": path}, stdin=subprocess.DEVNULL, capture_output=True,
+                              env={**os.environ, **variables, "PATH": path}, stdin=subprocess.DEVNULL, capture_output=True,
                               text=True, timeout=self._world.settings.timeout_s)
         return Outcome(done.returncode, done.stdout, done.stderr)
 

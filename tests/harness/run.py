@@ -3,7 +3,7 @@
     tests/unit/**/*.c       unit tests; see check.h
     tests/sql/**/*.test     SQL with the rows that it must give; see sql_cases.py
     tests/scenarios/*.py    functions `scenario_NAME(w)` that drive the binary; see scenario_world.py
-    tests/cluster/*.py      the same, with real Kafka and Flink; only if a filter has the word "cluster"
+    tests/cluster/*.py      the same, with Kafka, Flink, Chromium or promtool; only if a filter has the word "cluster"
     README.md, docs/*.md    their examples; see doc_examples.py
 
 Each worker starts its own database servers on first need, in a temporary folder, and stops them at the end.

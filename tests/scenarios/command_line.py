@@ -44,10 +44,11 @@ def scenario_bad_usage(w: World) -> None:
         ("run", "job.sql", "-D", "parallelism.default"): "KEY=VALUE",
         ("run", "job.sql", "--var", "=1"): "NAME=VALUE",
         ("run", "job.sql", "-D", "parallelism.default=many"): "parallelism.default",
-        ("check", "job.sql"): '"check" is not supported',
-        ("verify", "job.sql"): '"verify" is not supported',
-        ("inspect", "folder"): '"inspect" is not supported',
-        ("run", "job.sql", "--http", "127.0.0.1:1"): "--http is not supported",
+        ("inspect",): "no folder is given",
+        ("inspect", "folder"): 'cannot list checkpoint folder "folder"',
+        ("run", "job.sql", "--repair"): "only for verify",
+        ("explain", "job.sql", "--http", "0"): "only for run",
+        ("run", "job.sql", "--log-format", "xml"): "plain or json",
         ("run", "job.yaml"): "cannot open job.yaml",
     }.items():
         done = w.millrace(*arguments, status=2)

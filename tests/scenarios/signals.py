@@ -90,7 +90,7 @@ def scenario_stop_job(w: World) -> None:
     done = w.sql(BACKGROUND + named + "STOP JOB '1'; SHOW JOBS; STOP JOB 'second';")
     assert "+I,1,INSERT INTO nowhere,CANCELED," in done.out and "+I,2,second,RUNNING," in done.out
     assert "there is no job '7'" in w.sql(BACKGROUND + "STOP JOB '7';", status=2).err
-    assert "SAVEPOINT is not supported" in w.sql(BACKGROUND + "STOP JOB '1' WITH SAVEPOINT;", status=2).err
+    assert "no folder for the savepoint" in w.sql(BACKGROUND + "STOP JOB '1' WITH SAVEPOINT;", status=2).err
 
 
 def scenario_an_error_stops_the_other_jobs(w: World) -> None:

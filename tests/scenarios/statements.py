@@ -52,13 +52,18 @@ def scenario_settings_without_effect_get_one_notice(w: World) -> None:
         assert words in done.err and done.err.count("notice:") == 1, done
 
 
+def scenario_a_remote_folder_for_savepoints_does_not_stop_a_job(w: World) -> None:
+    done = w.sql("SET 'state.savepoints.dir' = 's3://bucket/path'; SELECT 42;")
+    assert "+I,42" in done.out and "only a Flink cluster" in done.err, done
+
+
 def scenario_settings_that_would_change_results_are_refused(w: World) -> None:
     for key, value, words in (
         ("table.sql-dialect", "hive", "table.sql-dialect"),
         ("table.exec.legacy-cast-behaviour", "ENABLED", "legacy-cast-behaviour"),
         ("table.exec.emit.early-fire.enabled", "true", "early-fire"),
         ("state.checkpoints.dir", "s3://bucket/path", "s3://"),
-        ("execution.savepoint.path", "savepoint-1", "savepoints"),
+        ("execution.savepoint.path", "hdfs://savepoint-1", "hdfs://"),
         ("execution.checkpointing.interval", "soon", "duration"),
         ("parallelism.default", "0", "from 1 to 128"),
         ("table.local-time-zone", "Mars/Olympus", "Mars/Olympus"),

@@ -55,6 +55,7 @@ static bool print_push(Operator *self, const Batch *borrowed, Error *err) {
 
 static const OperatorClass print_class = {
     .name = "Print",
+    .prints = true,
     .size = sizeof(Operator),
     .push = print_push,
 };

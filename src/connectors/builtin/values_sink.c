@@ -143,6 +143,7 @@ static bool values_change(Operator *self, const SchemaChange *change, Error *err
 
 static const OperatorClass values_sink_class = {
     .name = "PrintEvents",
+    .prints = true,
     .size = sizeof(Operator),
     .push = values_push,
     .schema_change = values_change,

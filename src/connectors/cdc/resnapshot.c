@@ -35,14 +35,28 @@ struct TargetSweep {
     Error error;
 };
 
+// A source's tables are swept together, since shards may share a target.
+static bool is_being_swept(const TargetSweep *sweep, const UnreadTable *table) {
+    return table->needs_sweep && table->source == sweep->tables->items[sweep->current]->source;
+}
+
+static bool wants_table(void *context, Str database, Str name) {
+    const TargetSweep *sweep = context;
+    for (size_t i = sweep->current; i < sweep->tables->count; i++) {
+        const UnreadTable *table = sweep->tables->items[i];
+        if (is_being_swept(sweep, table) &&
+            table_name_equal(table->key.table, (TableName){database, name}))
+            return true;
+    }
+    return false;
+}
+
 static void run_sweep(Operator *owner, size_t thread, void *item) {
     TargetSweep *sweep = item;
-    const UnreadTable *table = sweep->tables->items[sweep->current];
-    TableName name = table->key.table;
     CLEANUP(wait_end) Wait wait = {0};
-    wait_begin(&wait, owner, "the targets of " TABLE_FORMAT " to be swept", TABLE_ARG(name));
-    sweep->failed =
-        !operator_sweep(table->source, name.database, name.name, &sweep->completed, &sweep->error);
+    wait_begin(&wait, owner, "its targets to be swept of deleted rows");
+    sweep->failed = !operator_sweep(sweep->tables->items[sweep->current]->source, wants_table,
+                                    sweep, &sweep->completed, &sweep->error);
 }
 
 static void keep_sweep(void *item) {
@@ -75,13 +89,12 @@ void target_sweep_free(TargetSweep **sweep) {
 bool target_sweep_poll(TargetSweep *sweep, bool *done, Error *err) {
     *done = false;
     if (work_queue_take(sweep->worker)) {
-        UnreadTable *table = sweep->tables->items[sweep->current];
         if (sweep->failed) {
             *err = sweep->error;
-            return WITH_CONTEXT(err, "removing the rows that " TABLE_FORMAT " no longer has",
-                                TABLE_ARG(table->key.table));
+            return WITH_CONTEXT(err, "removing deleted rows from its targets");
         }
-        table->needs_sweep = !sweep->completed;
+        for (size_t i = sweep->current; sweep->completed && i < sweep->tables->count; i++)
+            sweep->tables->items[i]->needs_sweep &= !is_being_swept(sweep, sweep->tables->items[i]);
     }
     // One that gave up did so because the job is stopping.
     if (work_queue_length(sweep->worker) > 0 || !sweep->completed)

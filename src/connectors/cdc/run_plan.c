@@ -62,18 +62,6 @@ static bool adopt_table(CdcSession *session, RunPlan *plan, TableName name, Erro
     return !table->in_snapshot || add_unread(session, plan, name, table->schema, err);
 }
 
-static bool fail_no_table(const CdcConfig *config, Error *err) {
-    if (config->pipeline) {
-        error_set(err, (Span){0}, "no table matches '%s'", config->pipeline->patterns.data);
-        return WITH_HINT(err, "A bare dot parts database from table, and \\. is any character. The "
-                              "account must have the SELECT privilege on the table.");
-    }
-    error_set(err, (Span){0}, "no table matches database-name '%s' and table-name '%s'",
-              config->database_pattern.data, config->table_pattern.data);
-    return WITH_HINT(err, "Each is a regular expression over the whole name. The account must "
-                          "have the SELECT privilege on the table.");
-}
-
 static bool start(CdcSession *session, RunPlan *plan, Error *err) {
     const CdcConfig *config = session->config;
     // Before the tables, so that one created meanwhile is in the log.
@@ -94,7 +82,7 @@ static bool start(CdcSession *session, RunPlan *plan, Error *err) {
         }
     }
     return found > 0 || (config->pipeline && config->pipeline->adds_created_tables) ||
-           fail_no_table(config, err);
+           tables_fail_none(config, err);
 }
 
 static bool resume_table(CdcSession *session, RunPlan *plan, const TableProgress *progress,

@@ -22,7 +22,7 @@ bool startup_check_time_zone(CdcSession *session, Error *err) {
     return true;
 }
 
-static bool check_replicated_changes_are_logged(CdcSession *session, Error *err) {
+bool startup_check_replica(CdcSession *session, Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
     Str sql = session->mariadb
                   ? STR("SELECT 1 FROM information_schema.GLOBAL_STATUS WHERE NOT "
@@ -39,32 +39,35 @@ static bool check_replicated_changes_are_logged(CdcSession *session, Error *err)
     return WITH_HINT(err, "Start it with --log-slave-updates, or read from its primary.");
 }
 
-bool startup_check_logging(CdcSession *session, Error *err) {
-    static const struct {
-        const char *name;
-        const char *wanted;
-        const char *mend;
-    } needs[] = {
-        {"log_bin", "ON", "Start the server with --log-bin."},
-        {"binlog_format", "ROW", "SET GLOBAL binlog_format = ROW, and in the server's options."},
-        {"binlog_row_image", "FULL",
-         "SET GLOBAL binlog_row_image = FULL, and in the server's options."},
-    };
+const LoggingNeed logging_needs[] = {
+    {"log_bin", "ON", .needs_restart = true},
+    {"binlog_format", "ROW"},
+    {"binlog_row_image", "FULL"},
+    {0},
+};
+
+bool startup_check_need(CdcSession *session, const LoggingNeed *need, Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
-    for (size_t i = 0; i < COUNT_OF(needs); i++) {
-        MysqlRow row;
-        Str sql = str_format(arena, "SELECT @@global.%s", needs[i].name);
-        TRY(mysql_client_fetch_row(session->client, arena, sql, 1, &row, err));
-        Str value = str_is(row.values[0], "0")   ? STR("OFF")
-                    : str_is(row.values[0], "1") ? STR("ON")
-                                                 : row.values[0];
-        if (!str_starts_with(value, str_from(needs[i].wanted))) {
-            error_set(err, (Span){0}, "the server's %s is %.*s, and reading changes needs %s",
-                      needs[i].name, STR_ARG(value), needs[i].wanted);
-            return WITH_HINT(err, "%s", needs[i].mend);
-        }
-    }
-    return check_replicated_changes_are_logged(session, err);
+    MysqlRow row;
+    Str sql = str_format(arena, "SELECT @@global.%s", need->name);
+    TRY(mysql_client_fetch_row(session->client, arena, sql, 1, &row, err));
+    Str value = str_is(row.values[0], "0")   ? STR("OFF")
+                : str_is(row.values[0], "1") ? STR("ON")
+                                             : row.values[0];
+    if (str_starts_with(value, str_from(need->wanted)))
+        return true;
+    error_set(err, (Span){0}, "the server's %s is %.*s, and reading changes needs %s", need->name,
+              STR_ARG(value), need->wanted);
+    if (need->needs_restart)
+        return WITH_HINT(err, "Start the server with --log-bin.");
+    return WITH_HINT(err, "SET GLOBAL %s = %s, and in the server's options.", need->name,
+                     need->wanted);
+}
+
+bool startup_check_logging(CdcSession *session, Error *err) {
+    for (const LoggingNeed *need = logging_needs; need->name; need++)
+        TRY(startup_check_need(session, need, err));
+    return startup_check_replica(session, err);
 }
 
 // The log does not say how long their values are, so no row of the table could be read.

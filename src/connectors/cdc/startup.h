@@ -5,7 +5,19 @@
 #include "connectors/cdc/table_schema.h"
 
 MUST_USE bool startup_check_time_zone(CdcSession *session, Error *err);
-MUST_USE bool startup_check_logging(CdcSession *session, Error *err);
+
+// A server variable, and the value that reading changes needs.
+typedef struct {
+    const char *name;
+    const char *wanted;
+    bool needs_restart;
+} LoggingNeed;
+
+extern const LoggingNeed logging_needs[]; // Ends with a zeroed one.
+
+MUST_USE bool startup_check_need(CdcSession *session, const LoggingNeed *need, Error *err);
+MUST_USE bool startup_check_replica(CdcSession *session, Error *err);
+MUST_USE bool startup_check_logging(CdcSession *session, Error *err); // All of those.
 // Fails if its changes are left out of the log, and warns if some may be.
 MUST_USE bool startup_check_table(CdcSession *session, TableName table, Error *err);
 

@@ -142,3 +142,15 @@ bool tables_list(CdcSession *session, Arena *arena, TableNames *out, Error *err)
         ARRAY_PUSH(arena, out, table_name_copy(arena, name));
     }
 }
+
+bool tables_fail_none(const CdcConfig *config, Error *err) {
+    if (config->pipeline) {
+        error_set(err, (Span){0}, "no table matches '%s'", config->pipeline->patterns.data);
+        return WITH_HINT(err, "A bare dot parts database from table, and \\. is any character. The "
+                              "account must have the SELECT privilege on the table.");
+    }
+    error_set(err, (Span){0}, "no table matches database-name '%s' and table-name '%s'",
+              config->database_pattern.data, config->table_pattern.data);
+    return WITH_HINT(err, "Each is a regular expression over the whole name. The account must "
+                          "have the SELECT privilege on the table.");
+}

@@ -14,3 +14,4 @@ Str table_chunk_column(const CdcConfig *config, TableName name); // Empty if non
 
 // Those that are captured, and their shadows, in order.
 MUST_USE bool tables_list(CdcSession *session, Arena *arena, TableNames *out, Error *err);
+bool tables_fail_none(const CdcConfig *config, Error *err); // The error for an empty list.

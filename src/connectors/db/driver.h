@@ -98,6 +98,7 @@ typedef struct {
     Batch *batch;
     size_t bytes;
     size_t max_matches; // In a lookup, a probe's further rows are not needed; 0 is no limit.
+    bool skips_unfit;   // Only in MySQL: a row with a value that its type cannot hold is left out.
 } DbRows;
 
 typedef enum {

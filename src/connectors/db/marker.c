@@ -11,7 +11,7 @@ enum { FORMAT_VERSION = 1, ID_LENGTH = 64, KEY_COLUMNS = 2 };
 #define TOKEN "%016" PRIx64
 
 static DbDeclaration declare(Arena *arena, const DbServer *server, Str namespace) {
-    DbDeclaration declared = {server, namespace, STR("millrace_commits"),
+    DbDeclaration declared = {server, namespace, STR(DB_MARKER_TABLE),
                               .key = column_list_range(arena, KEY_COLUMNS)};
     Type id = type_not_null(type_sized(TYPE_VARCHAR, ID_LENGTH));
     Type number = type_not_null(type_of(TYPE_BIGINT));

@@ -7,6 +7,8 @@
 #include "connectors/db/backlog.h"
 #include "connectors/db/connection.h"
 
+#define DB_MARKER_TABLE "millrace_commits"
+
 typedef struct {
     const DbTable *table;
     Str job;

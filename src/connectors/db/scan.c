@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "connectors/db/filter.h"
+#include "connectors/db/pages.h"
 #include "connectors/db/rows.h"
 #include "connectors/db/statement.h"
 #include "connectors/db/table.h"
@@ -75,22 +76,12 @@ static bool scan_snapshot(Operator *self, uint64_t epoch, Buffer *out, Error *er
     return true;
 }
 
-static bool gives_total_order(const DbColumns *key) {
-    for (size_t i = 0; i < key->count; i++)
-        if (!key->items[i] || !key->items[i]->not_null || !key->items[i]->selected_literal.len)
-            return false;
-    return true;
-}
-
 static bool choose_order(Scan *scan, const DbTable *table, Error *err) {
     if (!operator_state_folder(&scan->base))
         return true;
-    for (size_t i = 0; i < table->unique_keys.count; i++) {
-        if (gives_total_order(&table->unique_keys.items[i])) {
-            scan->order = table->unique_keys.items[i];
-            return true;
-        }
-    }
+    scan->order = db_table_order(table);
+    if (scan->order.count)
+        return true;
     for (size_t i = 0; i < scan->ranges.count; i++)
         if (scan->ranges.items[i].unread.len)
             return FAIL(err, "table %s has lost the key by which its scan was to resume",
@@ -196,25 +187,9 @@ static void start_next_range(Scan *scan, Reader *reader) {
     buffer_append_str(sql, scan->selection);
     db_sql_and(sql, range->bounds);
     db_sql_and(sql, buffer_str(&range->unread));
-    for (size_t i = 0; i < scan->order.count; i++)
-        buffer_printf(sql, "%s t.%s", i ? "," : " ORDER BY", scan->order.items[i]->quoted.data);
+    db_sql_order_by(sql, &scan->order);
     FeedClass class = {FEED_BYTES / scan->reader_count, produce, discard};
     reader->feed = feed_start(&scan->base, class, reader);
-}
-
-// For a key (a, b) that got to (1, 2):  a > 1 OR a = 1 AND (b > 2)
-static void note_last_key(const Scan *scan, const Batch *batch, Buffer *unread) {
-    size_t first = batch->column_count - scan->order.count;
-    unread->len = 0;
-    for (size_t i = 0; i < scan->order.count; i++) {
-        const char *name = scan->order.items[i]->quoted.data;
-        Str value = db_text_at(batch, batch->rows - 1, first + i);
-        buffer_printf(unread, "t.%s > %.*s", name, STR_ARG(value));
-        if (i + 1 < scan->order.count)
-            buffer_printf(unread, " OR t.%s = %.*s AND (", name, STR_ARG(value));
-    }
-    for (size_t i = 1; i < scan->order.count; i++)
-        buffer_append_char(unread, ')');
 }
 
 static bool poll_reader(Scan *scan, Reader *reader, bool *worked, Error *err) {
@@ -235,7 +210,8 @@ static bool poll_reader(Scan *scan, Reader *reader, bool *worked, Error *err) {
     if (!batch)
         return true;
     CLEANUP(batch_free) Batch *shown = db_batch_first_columns(batch, scan->base.node->schema.count);
-    note_last_key(scan, batch, &range->unread);
+    range->unread.len = 0;
+    db_sql_after_last_row(&range->unread, &scan->order, batch);
     scan->has_emitted = true;
     return operator_emit(&scan->base, shown, err);
 }

@@ -148,24 +148,30 @@ static bool kind_fits(DbKind kind, Type type) {
     return kind == DB_DATE || kind == DB_TIMESTAMP || kind == DB_INSTANT;
 }
 
+bool db_bind_column(Arena *arena, const DbDeclaration *declared, size_t position, DbPurpose purpose,
+                    DbBinding *binding, Error *err) {
+    const DbDriver *driver = declared->server->driver;
+    const DbTable *table = binding->table;
+    Field field = declared->schema.items[position];
+    const DbColumn *column = db_table_column(table, &declared->schema, position);
+    if (!column)
+        return fail_no_column(table, field.name, err);
+    if (purpose == DB_READING && driver->check_readable)
+        TRY(driver->check_readable(column, field.type, err));
+    else if (!kind_fits(column->kind, field.type))
+        return FAIL(err, "column \"%.*s\" is declared as %s, but in table %s it is %.*s",
+                    STR_ARG(field.name), type_name(arena, field.type), table->quoted.data,
+                    STR_ARG(column->type));
+    ARRAY_PUSH(arena, &binding->schema, field);
+    ARRAY_PUSH(arena, &binding->columns, column);
+    return true;
+}
+
 static bool bind(Arena *arena, const DbDeclaration *declared, const DbTable *table,
                  const ColumnList *columns, DbPurpose purpose, DbBinding *out, Error *err) {
-    const DbDriver *driver = declared->server->driver;
     *out = (DbBinding){.table = table, .zone = declared->zone, .server = declared->server};
-    for (size_t i = 0; i < columns->count; i++) {
-        Field field = declared->schema.items[columns->items[i]];
-        const DbColumn *column = db_table_column(table, &declared->schema, columns->items[i]);
-        if (!column)
-            return fail_no_column(table, field.name, err);
-        if (purpose == DB_READING && driver->check_readable)
-            TRY(driver->check_readable(column, field.type, err));
-        else if (!kind_fits(column->kind, field.type))
-            return FAIL(err, "column \"%.*s\" is declared as %s, but in table %s it is %.*s",
-                        STR_ARG(field.name), type_name(arena, field.type), table->quoted.data,
-                        STR_ARG(column->type));
-        ARRAY_PUSH(arena, &out->schema, field);
-        ARRAY_PUSH(arena, &out->columns, column);
-    }
+    for (size_t i = 0; i < columns->count; i++)
+        TRY(db_bind_column(arena, declared, columns->items[i], purpose, out, err));
     return true;
 }
 
@@ -218,7 +224,7 @@ static bool fail_no_key(const DbBinding *target, const ColumnList *key, Error *e
     return WITH_HINT(err, "Declare the table's own key, or add a unique index on those columns.");
 }
 
-static bool check_insertable(const DbBinding *target, const DbColumn *column, Error *err) {
+bool db_check_insertable(const DbBinding *target, const DbColumn *column, Error *err) {
     bool is_declared = db_columns_have(&target->columns, column);
     if (is_declared && column->generated) {
         error_set(err, (Span){0}, "column \"%.*s\" of table %s is generated, and cannot be written",
@@ -238,7 +244,7 @@ bool db_bind_writing(Arena *arena, const DbDeclaration *declared, const DbTable 
     ColumnList all = column_list_range(arena, declared->schema.count);
     TRY(bind(arena, declared, table, &all, DB_WRITING, out, err));
     for (size_t i = 0; i < table->columns.count; i++)
-        TRY(check_insertable(out, table->columns.items[i], err));
+        TRY(db_check_insertable(out, table->columns.items[i], err));
     return declared->key.count == 0 || db_table_has_key(table, declared) ||
            fail_no_key(out, &declared->key, err);
 }

@@ -27,6 +27,10 @@ MUST_USE bool db_bind_reading(Arena *arena, const DbDeclaration *declared, const
 // Binds all of them, and checks that rows can be inserted, and found by the declared key.
 MUST_USE bool db_bind_writing(Arena *arena, const DbDeclaration *declared, const DbTable *table,
                               DbBinding *out, Error *err);
+// The steps of those two. The first adds a column to a binding that has its table.
+MUST_USE bool db_bind_column(Arena *arena, const DbDeclaration *declared, size_t position,
+                             DbPurpose purpose, DbBinding *binding, Error *err);
+MUST_USE bool db_check_insertable(const DbBinding *target, const DbColumn *column, Error *err);
 // Adds a column for a value that the query computes.
 void db_bind_computed(Arena *arena, DbBinding *binding, TypeId type);
 

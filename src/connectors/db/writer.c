@@ -67,6 +67,13 @@ static void strip_nul(Vector *vector, size_t rows) {
     }
 }
 
+Batch *db_writer_fit(const DbWriter *writer, const Batch *given) {
+    Batch *fitted = db_fitting_apply(&writer->fitting, given);
+    for (size_t i = 0; writer->config->strips_nul && i < fitted->column_count; i++)
+        strip_nul(&fitted->columns[i], fitted->rows);
+    return fitted;
+}
+
 // Whether a NULL in this column is anything but a value to store.
 static bool is_null_special(const DbWriter *writer, size_t column) {
     return writer->rules.merge == DB_MERGE_NON_NULL ||
@@ -285,9 +292,7 @@ static bool write_section(DbWriter *writer, DbConnection *connection, Str packed
                           Error *err) {
     CLEANUP(batch_free) Batch *given = NULL;
     TRY(db_section_unpack(packed, &writer->fitting.given, &given, err));
-    CLEANUP(batch_free) Batch *changes = db_fitting_apply(&writer->fitting, given);
-    for (size_t i = 0; writer->config->strips_nul && i < changes->column_count; i++)
-        strip_nul(&changes->columns[i], changes->rows);
+    CLEANUP(batch_free) Batch *changes = db_writer_fit(writer, given);
     Part part = {writer, changes, 0, changes->rows, is_staged};
     TRY(route(connection, &part, err));
     if (should_load(writer, changes)) {

@@ -19,6 +19,9 @@ typedef struct {
 MUST_USE bool db_writer_open(DbWriter *writer, Operator *owner, Arena *arena,
                              DbDeclaration declared, const DbTable *table, Error *err);
 
+// The rows as they would be sent. It may change the text of `given`. The caller frees the result.
+Batch *db_writer_fit(const DbWriter *writer, const Batch *given);
+
 // If the table refuses a row, both write those before it, and name it.
 // In a transaction of its own, with retries.
 MUST_USE bool db_writer_write(DbWriter *writer, DbConnection *connection, Str changes, Error *err);

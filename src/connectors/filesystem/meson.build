@@ -1,6 +1,7 @@
 dependencies += [dependency('libzstd'), dependency('zlib')]
 
 sources += files(
+  'check.c',
   'filesystem.c',
   'input.c',
   'listing.c',

@@ -111,7 +111,8 @@ bool mysql_needs_instants(const MysqlSession *session, const DbBinding *binding)
         const DbColumn *column = binding->columns.items[i];
         Type type = binding->schema.items[i].type;
         if (column && column->kind == DB_INSTANT &&
-            (type.id == TYPE_TIMESTAMP_LTZ || (type.id == TYPE_TIMESTAMP && names_zone(binding))))
+            (session->server->reading || type.id == TYPE_TIMESTAMP_LTZ ||
+             (type.id == TYPE_TIMESTAMP && names_zone(binding))))
             return !session->is_analyticdb;
     }
     return false;
@@ -146,8 +147,12 @@ bool mysql_store_row(MysqlSession *session, const MysqlRow *found, DbRows *rows,
         MysqlReading reading = {.server_zone = mysql_zone_of(session, &rows->binding, i),
                                 .zero_date = session->server->config.zero_date};
         rows->bytes += found->values[i].len;
-        TRY(mysql_text_store(&reading, column->detail, found->values[i], &rows->batch->columns[i],
-                             row, err));
+        if (mysql_text_store(session->server->reading ?: &reading, column->detail, found->values[i],
+                             &rows->batch->columns[i], row, err))
+            continue;
+        for (size_t j = 0; j <= i; j++)
+            vector_set_valid(&rows->batch->columns[j], row);
+        return rows->skips_unfit;
     }
     return db_rows_end(rows, err);
 }

@@ -8,6 +8,11 @@ const char mysql_tables_query[] =
     "SELECT TABLE_SCHEMA, TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA NOT IN "
     "('information_schema', 'mysql', 'performance_schema', 'sys')";
 
+const char mysql_account_query[] =
+    "SELECT CONCAT(QUOTE(LEFT(a.whole, CHAR_LENGTH(a.whole) - CHAR_LENGTH(a.host) - 1)), '@', "
+    "QUOTE(a.host)) FROM (SELECT CURRENT_USER() AS whole, "
+    "SUBSTRING_INDEX(CURRENT_USER(), '@', -1) AS host) a";
+
 static DbKind kind_of(MysqlKind kind) {
     switch (kind) {
     case MYSQL_KIND_INTEGER:

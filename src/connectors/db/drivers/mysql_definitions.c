@@ -75,6 +75,11 @@ static bool append_exact_collation(MysqlSession *session, Buffer *sql, Error *er
     return true;
 }
 
+bool mysql_session_lacks_database(const DbSession *session) {
+    return mysql_client_error_code(((const MysqlSession *)session)->client) ==
+           UNKNOWN_DATABASE_ERROR;
+}
+
 bool mysql_create_table(DbSession *self, const DbDeclaration *declared, Error *err) {
     MysqlSession *session = (MysqlSession *)self;
     CLEANUP(buffer_free) Buffer sql = {0};
@@ -84,7 +89,7 @@ bool mysql_create_table(DbSession *self, const DbDeclaration *declared, Error *e
         append_comment(&sql, declared->version->comment);
     if (mysql_client_execute(session->client, buffer_str(&sql), err))
         return true;
-    TRY(mysql_client_error_code(session->client) == UNKNOWN_DATABASE_ERROR);
+    TRY(mysql_session_lacks_database(self));
     CLEANUP(buffer_free) Buffer database = {0};
     buffer_append_text(&database, "CREATE DATABASE IF NOT EXISTS ");
     mysql_quote_name(&database, declared->namespace);

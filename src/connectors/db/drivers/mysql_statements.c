@@ -4,6 +4,7 @@
 #include "base/hash_map.h"
 #include "base/values/number.h"
 #include "connectors/db/drivers/mysql_internal.h"
+#include "connectors/db/rows.h"
 #include "connectors/db/statement.h"
 #include "connectors/db/value.h"
 
@@ -108,9 +109,9 @@ static bool read_matches(MysqlSession *session, Str sql, Matches *matches, Error
             return FAIL(err, "the database returned a row that was not asked for");
         if (rows->max_matches && matches->counts[position]++ >= rows->max_matches)
             continue;
+        size_t row = db_rows_start(rows);
         TRY(mysql_store_row(session, &found, rows, err));
-        Batch *batch = rows->batch;
-        VALUES(&batch->columns[batch->column_count - 1], int64_t)[batch->rows - 1] = position;
+        VALUES(&rows->batch->columns[rows->batch->column_count - 1], int64_t)[row] = position;
     }
 }
 

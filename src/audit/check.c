@@ -1,0 +1,180 @@
+#include "audit/check.h"
+
+#include "audit/copies.h"
+#include "base/amount.h"
+#include "connectors/cdc/source.h"
+#include "connectors/db/check.h"
+#include "connectors/db/lookup.h"
+#include "connectors/db/scan.h"
+#include "connectors/db/sink.h"
+#include "connectors/filesystem/check.h"
+#include "operators/lookup_join.h"
+#include "pipeline/router.h"
+#include "runtime/detached.h"
+#include "runtime/recovery.h"
+#include "runtime/state_fit.h"
+
+static void check_lookup(Operator *self, Checkup *checkup) {
+    const LookupJoinConfig *join = self->node->config;
+    const LookupRequest *request = &join->request;
+    if (join->table.class == &db_lookup_class) {
+        const DbDeclaration *table = &((const DbLookupConfig *)request->config)->table;
+        ColumnList columns = {0};
+        for (size_t i = 0; i < table->schema.count; i++)
+            if (column_list_find(&request->keys, i, NULL) ||
+                column_list_find(&request->columns, i, NULL))
+                ARRAY_PUSH(checkup->arena, &columns, i);
+        db_check_reading(table, &columns, checkup);
+    } else {
+        LookupReader *reader = join->table.class->create(request);
+        Error err;
+        if (!join->table.class->open(reader, &err))
+            checkup_fault(checkup, &err);
+        join->table.class->destroy(reader);
+    }
+    const LookupChanges *changes = join->table.changes;
+    if (!changes)
+        return;
+    Node follower = {changes->class, changes->config, self->node->name};
+    cdc_check_source(operator_detached(checkup->arena, changes->class, &follower, self->job, NULL),
+                     checkup);
+}
+
+typedef void (*Check)(Operator *detached, Checkup *checkup);
+
+static Check check_of(const OperatorClass *class) {
+    static const struct {
+        const OperatorClass *class;
+        Check check;
+    } checks[] = {
+        {&cdc_source_class, cdc_check_source},   {&db_scan_class, db_check_scan},
+        {&db_sink_class, db_check_sink},         {&lookup_join_class, check_lookup},
+        {&file_source_class, file_check_source}, {&file_sink_class, file_check_sink},
+    };
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        if (checks[i].class == class)
+            return checks[i].check;
+    return NULL;
+}
+
+static void add_once(Arena *arena, StrList *list, Str subject) {
+    for (size_t i = 0; i < list->count; i++)
+        if (str_equal(list->items[i], subject))
+            return;
+    ARRAY_PUSH(arena, list, subject);
+}
+
+// Turns the source's tables into the sink's.
+static void route_tables(const Node *sink, const JobConfig *job, Checkup *checkup) {
+    Arena *arena = checkup->arena;
+    const Node *sinks[] = {sink};
+    Paths paths = paths_of_graph(arena, &(Graph){.sinks = {sinks, 1}});
+    TableVersions sources = checkup->tables;
+    checkup->tables = (TableVersions){0};
+    Chain *chain;
+    Error err;
+    bool is_open = chain_open(arena, &paths.items[0], job, &chain, &err);
+    for (size_t i = 0; is_open && i < sources.count; i++)
+        if (!chain_add_table(chain, sources.items[i], &err))
+            checkup_fault(checkup, &err);
+    if (!is_open || !chain_find_targets(chain, &checkup->tables, &err))
+        checkup_fault(checkup, &err);
+}
+
+static bool restore(void *context, const OperatorState *state, Error *err) {
+    Operator *source = context;
+    return source->class->restore(source, &(ByteReader){state->bytes}, err);
+}
+
+static void check_node(const Node *node, const JobConfig *job, Store *store, CheckReport *report) {
+    Checkup *checkup = &report->checkup;
+    for (size_t i = 0; i < node->inputs.count; i++)
+        check_node(node->inputs.items[i], job, store, report);
+    if (node->inputs.count == 1 && node->inputs.items[0]->class == &router_class) {
+        checkup->subject = STR("transform and route");
+        route_tables(node, job, checkup);
+    }
+    Check check = check_of(node->class);
+    if (!check)
+        return;
+    size_t known = checkup->findings.count;
+    checkup->subject = node->name;
+    Operator *op = operator_detached(checkup->arena, node->class, node, job, NULL);
+    bool has_position = store && node->class == &cdc_source_class;
+    Error err;
+    if (has_position && !store_read_operator(store, node->state_id, restore, op, &err))
+        checkup_fault(checkup, &err);
+    check(op, checkup);
+    if (has_position)
+        op->class->close(op);
+    if (checkup->findings.count == known)
+        add_once(checkup->arena, &report->sound, node->name);
+}
+
+// Leaves *store NULL unless the job would resume.
+static void check_checkpoint(const Graph *graph, CheckpointFolders *folders, Checkup *checkup,
+                             Store **store) {
+    checkup->subject = STR("checkpoint folder");
+    StoredNodes nodes;
+    Error err;
+    if (recovery_peek_store(folders, graph, store, &err) &&
+        (!*store || state_fit(checkup->arena, store_summary(*store), graph, &nodes, &err)))
+        return;
+    checkup_fault(checkup, &err);
+    store_free(store);
+}
+
+void check_graph(const Graph *graph, CheckpointFolders *folders, CheckReport *report) {
+    Checkup *checkup = &report->checkup;
+    CLEANUP(store_free) Store *store = NULL;
+    if (graph->config->checkpoint_dir.len)
+        check_checkpoint(graph, folders, checkup, &store);
+    for (size_t i = 0; i < graph->sinks.count; i++) {
+        checkup->tables = (TableVersions){0};
+        check_node(graph->sinks.items[i], graph->config, store, report);
+    }
+    Paths paths = paths_of_graph(checkup->arena, graph);
+    for (size_t i = 0; i < paths.count; i++) {
+        const Node *ends[] = {paths.items[i].items[0],
+                              paths.items[i].items[paths.items[i].count - 1]};
+        for (size_t j = 0; j < COUNT_OF(ends); j++)
+            if (!check_of(ends[j]->class) && ends[j]->name.len && !ends[j]->class->prints)
+                add_once(checkup->arena, &report->unchecked, ends[j]->name);
+    }
+}
+
+// A table that the job uses twice is checked twice.
+static bool repeats(const Checkup *checkup, size_t index) {
+    const Finding *finding = &checkup->findings.items[index];
+    for (size_t i = 0; i < index; i++)
+        if (str_equal(checkup->findings.items[i].subject, finding->subject) &&
+            str_equal(checkup->findings.items[i].message, finding->message))
+            return true;
+    return false;
+}
+
+size_t check_report_format(const CheckReport *report, Buffer *out) {
+    const Checkup *checkup = &report->checkup;
+    for (size_t i = 0; i < report->sound.count; i++)
+        buffer_printf(out, "ok: %.*s\n", STR_ARG(report->sound.items[i]));
+    for (size_t i = 0; i < report->unchecked.count; i++)
+        buffer_printf(out, "not checked: %.*s\n", STR_ARG(report->unchecked.items[i]));
+    size_t faults = 0;
+    size_t warnings = 0;
+    for (size_t i = 0; i < checkup->findings.count; i++) {
+        const Finding *finding = &checkup->findings.items[i];
+        if (repeats(checkup, i))
+            continue;
+        faults += finding->is_fault;
+        warnings += !finding->is_fault;
+        buffer_printf(out, "%s: %.*s: %s\n", finding->is_fault ? "fault" : "warning",
+                      STR_ARG(finding->subject), finding->message.data);
+        if (finding->advice.len)
+            buffer_printf(out, "  hint: %s\n", finding->advice.data);
+        for (size_t j = 0; j < finding->mends.count; j++)
+            buffer_printf(out, "  fix: %s;\n", finding->mends.items[j].data);
+    }
+    buffer_printf(out, "%s, %s\n", amount_of(faults, "fault").text,
+                  amount_of(warnings, "warning").text);
+    return faults;
+}

@@ -1,0 +1,46 @@
+"""The figures of /metrics, against what the test does to the job."""
+import time
+
+from scenario_database import keyed
+from scenario_world import World
+from status_client import Status
+
+
+def scenario_lag_is_the_delay_that_the_test_causes(w: World) -> None:
+    """The server stamps a change with its session's clock, which the test sets back."""
+    w.source.create_items(1)
+    w.write("job.sql", f"{w.cdc()}; SELECT * FROM src;")
+    process = w.spawn("run", "job.sql", "--http", "0")
+    status = Status(w, process.stderr)
+    w.wait("it does not stream", lambda: process.says("streaming from"))
+    for delay_s in (3600, 600):
+        began = time.time()
+        w.source.run(f"SET timestamp = {int(began) - delay_s}; UPDATE items SET qty = qty + 1; SET timestamp = DEFAULT")
+        w.wait(f"the lag is not {delay_s} s", lambda delay_s=delay_s, began=began:
+               delay_s <= status.metric("current_emit_event_time_lag_seconds") <= delay_s + 1 + time.time() - began)
+    w.source.create_items(table="uncaptured")
+    began = time.time()
+    with w.repeating(lambda: w.source.run(f"SET timestamp = {int(time.time()) - 200}; REPLACE INTO uncaptured "
+                                          "VALUES (1, 1, RAND() * 1e9, ''); SET timestamp = DEFAULT"), 0.02, 0):
+        w.wait("the fetch lag is not 200 s",
+               lambda: 200 <= status.metric("current_fetch_event_time_lag_seconds") <= 201 + time.time() - began)
+    assert status.metric("current_emit_event_time_lag_seconds") >= 600
+    w.wait("it is not idle", lambda: status.metric("source_idle_time_seconds") > 0.1)
+
+
+def scenario_the_snapshot_and_the_cache_are_counted(w: World) -> None:
+    w.source.create_items(3)
+    w.sqlite.create_items(5)
+    cached = {"lookup.cache": "PARTIAL", "lookup.partial-cache.max-rows": 100}
+    w.write("job.sql", f"""{w.cdc(keyed("id INT, grp INT, t AS PROCTIME()"))}; {w.sqlite.declare(options=cached, name="dim")};
+                           SELECT s.id, d.note FROM src s JOIN dim FOR SYSTEM_TIME AS OF s.t d ON d.id = s.grp;""")
+    status = Status(w, w.spawn("run", "job.sql", "--http", "0").stderr)
+
+    def counts() -> list[float]:
+        return [status.metric(name) for name in ("hit_count_total", "miss_count_total", "load_count_total", "num_cached_records")]
+
+    w.wait("the snapshot's keys were not loaded", lambda: counts() == [0, 3, 1, 3])
+    w.wait("it does not stream", lambda: status.metric("is_stream_reading", "shop.items") == 1)
+    assert status.metric("num_snapshot_rows_read", "shop.items") == 3 and status.metric("num_tables_remaining") == 0
+    w.source.add_items([4])
+    w.wait("a cached key was no hit", lambda: counts() == [1, 3, 1, 3])
