@@ -102,8 +102,11 @@ static bool prepare_to_read(sqlite3 *file, const SqliteFormat *format, Error *er
 static bool prepare_file(sqlite3 *file, const SqliteFormat *format, Error *err) {
     size_t version;
     TRY(read_version(file, format, &version, err));
-    if (!format->is_shared)
+    if (!format->is_shared) {
+        // Each page of a block of state costs four system calls. Only a new file takes the size.
+        TRY(run_script(file, "PRAGMA page_size = 16384", err));
         TRY(run_script(file, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL", err));
+    }
     if (version == format->migration_count)
         return true;
     return migrate(file, format, version, err);
