@@ -10,6 +10,7 @@
 #include "formats/format.h"
 #include "pipeline/yaml_job.h"
 #include "plan/aggregate_call.h"
+#include "plan/planner.h"
 
 // Inside a table's cell a bar needs a backslash, even in code.
 static void print_cell_text(const char *text) {
@@ -131,6 +132,8 @@ static void print_options(void) {
     puts("A duration is written as `500ms`, `10 s` or `2h`, and a size as `512kb` or `1gb`.");
     puts("\n## Session\n\nThe keys of `SET` and `-D`.");
     print_option_tables((const Option *const[]){session_options, NULL});
+    puts("\n## Tables with a watermark\n\nThese go with any connector.");
+    print_option_tables((const Option *const[]){watermark_options, NULL});
     for (const Connector *const *connector = connectors; *connector; connector++) {
         printf("\n## Connector `%s`\n\n%s\n", (*connector)->name, (*connector)->doc);
         print_option_tables((*connector)->options);

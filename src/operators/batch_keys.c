@@ -25,3 +25,12 @@ const Selection *batch_keys_rows(Arena *arena, const BatchKeys *keys, size_t row
         *ends[keys->numbers[row]]++ = row;
     return lists;
 }
+
+KeyRuns batch_key_runs(Arena *arena, const Batch *batch, const ColumnList *columns) {
+    BatchKeys keys = batch_keys(arena, batch, columns);
+    const Selection *rows = batch_keys_rows(arena, &keys, batch->rows);
+    KeyRuns runs = {ARENA_ARRAY(arena, KeyRun, keys.count), keys.count, keys.count};
+    for (size_t i = 0; i < keys.count; i++)
+        runs.items[i] = (KeyRun){keys.keys[i], rows[i]};
+    return runs;
+}

@@ -16,3 +16,13 @@ BatchKeys batch_keys(Arena *arena, const Batch *batch, const ColumnList *columns
 
 // For each key, its rows in order.
 const Selection *batch_keys_rows(Arena *arena, const BatchKeys *keys, size_t row_count);
+
+// Both at once.
+typedef struct {
+    StateKey key;
+    Selection rows;
+} KeyRun;
+
+typedef ARRAY(KeyRun) KeyRuns;
+
+KeyRuns batch_key_runs(Arena *arena, const Batch *batch, const ColumnList *columns);

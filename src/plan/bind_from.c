@@ -72,13 +72,16 @@ bool bind_from(const Binder *binder, const AstFrom *from, Input *out, Error *err
                        "FOR SYSTEM_TIME AS OF belongs on the right side of a JOIN");
     if (is_unnest(from))
         return bind_unnest(binder, &(Input){one_empty_row(binder->arena)}, from, false, out, err);
-    if (from->kind == AST_FROM_MATCH)
-        return FAIL_AT(err, from->span, "MATCH_RECOGNIZE is not supported yet");
-    if (from->kind == AST_FROM_FUNCTION)
+    WindowKind window = WINDOW_TUMBLE;
+    if (from->kind == AST_FROM_FUNCTION && !window_kind_find(from->function.text, &window))
         return FAIL_AT(err, from->function.span, "the table function %.*s is not supported",
                        STR_ARG(from->function.text));
     Namespace home = {0};
-    if (from->kind == AST_FROM_QUERY)
+    if (from->kind == AST_FROM_FUNCTION)
+        TRY(bind_window_function(binder, from, window, &out->relation, err));
+    else if (from->kind == AST_FROM_MATCH)
+        TRY(bind_match(binder, from, &out->relation, err));
+    else if (from->kind == AST_FROM_QUERY)
         TRY(bind_query(binder, from->query, &out->relation, err));
     else
         TRY(bind_name(binder, from, &out->relation, &home, err));

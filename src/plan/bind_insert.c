@@ -210,10 +210,8 @@ bool bind_insert(const Binder *binder, const AstInsert *insert, Output *out, Err
     TRY(list_targets(binder, insert, &out->schema, fixed, &targets, err));
     if (planned.sink.inserted_columns)
         *planned.sink.inserted_columns = targets;
-    Binder inner = *binder;
-    inner.wants_watermarks = planned.sink.uses_watermarks;
     const Relation *query;
-    TRY(bind_query(&inner, insert->query, &query, err));
+    TRY(bind_query(binder, insert->query, &query, err));
     TRY(fit_query(binder, query, &targets, fixed, out, err));
     TRY(append_metadata(binder, &planned, out, err));
     return borrow_key(binder, table, &insert->hints, out, err);

@@ -1,6 +1,7 @@
 // JOIN: of two relations, or of one with what UNNEST or a LATERAL subquery makes of each row.
 #include "plan/expr_builder.h"
 #include "plan/hints.h"
+#include "plan/relations/temporal_join.h"
 #include "plan/relations/unnest.h"
 #include "plan/subquery.h"
 
@@ -131,6 +132,26 @@ static JoinType join_type(JoinKind kind) {
     return types[kind];
 }
 
+static bool bind_as_of(const Binder *binder, const AstFrom *join, const Input *left,
+                       const Expr **out, Error *err) {
+    ExprBinder exprs = binder_for_exprs(binder, &left->scope, "FOR SYSTEM_TIME AS OF");
+    return expr_bind(&exprs, join->right->as_of, out, err);
+}
+
+static bool join_versions(const Binder *binder, const AstFrom *ast, const Input *left,
+                          const Relation *versions, Join join, const Relation **out, Error *err) {
+    const Expr *time;
+    TRY(bind_as_of(binder, ast, left, &time, err));
+    if (time->kind != EXPR_COLUMN || !type_is_timestamp(time->type))
+        return FAIL_AT(err, time->span,
+                       "FOR SYSTEM_TIME AS OF needs a time column of the left side");
+    if (join.type != JOIN_TYPE_INNER && join.type != JOIN_TYPE_LEFT)
+        return FAIL_AT(err, ast->right->span, "a temporal join must be an inner or a LEFT JOIN");
+    *out = relation_temporal_join(binder->arena, left->relation, versions, join, time->column,
+                                  ast->right->span);
+    return true;
+}
+
 // `ties` are conjuncts besides those of ON.
 static bool join_inputs(const Binder *binder, const AstFrom *ast, const Input *left,
                         const Input *right, Exprs ties, Input *out, Error *err) {
@@ -147,8 +168,11 @@ static bool join_inputs(const Binder *binder, const AstFrom *ast, const Input *l
     TRY(bind_on(&self, &join.conjuncts, err));
     TRY(hints_state_ttl(binder, ast->left, &join.ttl_ms[LEFT_SIDE], err));
     TRY(hints_state_ttl(binder, ast->right, &join.ttl_ms[RIGHT_SIDE], err));
-    out->relation =
-        relation_join(binder->planner, left->relation, right->relation, join, ast->right->span);
+    if (ast->right->as_of)
+        TRY(join_versions(binder, ast, left, right->relation, join, &out->relation, err));
+    else
+        out->relation =
+            relation_join(binder->planner, left->relation, right->relation, join, ast->right->span);
     for (size_t side = 0; side < SIDE_COUNT; side++)
         self.sides[side] = move_scope(arena, &self.sides[side], 0, out->relation);
     TRY(join_scopes(arena, &self.sides[LEFT_SIDE], &self.sides[RIGHT_SIDE], ast->right->span,
@@ -223,12 +247,26 @@ static bool bind_unnest_join(const Binder *binder, const AstFrom *join, const In
     return true;
 }
 
+// On processing time it is a lookup join, and on event time a temporal join.
+static bool bind_join_as_of(const Binder *binder, const AstFrom *join, const Input *left,
+                            Input *out, Error *err) {
+    const Expr *time;
+    TRY(bind_as_of(binder, join, left, &time, err));
+    if (relation_is_proctime(left->relation, time))
+        return bind_lookup_join(binder, join, left, out, err);
+    AstFrom table = *join->right;
+    table.as_of = NULL;
+    Input versions;
+    TRY(bind_from(binder, &table, &versions, err));
+    return join_inputs(binder, join, left, &versions, (Exprs){0}, out, err);
+}
+
 bool bind_join(const Binder *binder, const AstFrom *join, Input *out, Error *err) {
     Input left;
     Input right;
     TRY(bind_from(binder, join->left, &left, err));
     if (join->right->as_of)
-        return bind_lookup_join(binder, join, &left, out, err);
+        return bind_join_as_of(binder, join, &left, out, err);
     if (is_unnest(join->right))
         return bind_unnest_join(binder, join, &left, out, err);
     if (join->right->kind == AST_FROM_QUERY && join->right->lateral)

@@ -30,20 +30,6 @@ static bool find_lookup_table(const Binder *binder, const AstFrom *right, const 
     return true;
 }
 
-static bool check_as_of(const Binder *binder, const Input *left, const AstExpr *as_of,
-                        const CatalogTable *table, Error *err) {
-    ExprBinder exprs = binder_for_exprs(binder, &left->scope, "FOR SYSTEM_TIME AS OF");
-    const Expr *time;
-    TRY(expr_bind(&exprs, as_of, &time, err));
-    if (relation_is_proctime(left->relation, time))
-        return true;
-    error_set(err, as_of->span,
-              "this is not a processing time, and a temporal join on event time %s",
-              table->primary_key.count > 0 ? "is not supported yet" : "needs a primary key");
-    return WITH_HINT(
-        err, "For a lookup join, use a column declared AS PROCTIME(), or PROCTIME() itself.");
-}
-
 // Makes `column = value` a key of the lookup, if the one is a physical column of the table and the
 // other comes from the left. *exact says whether the lookup then settles the equality by itself.
 static bool try_key(Joiner *self, const Expr *column, const Expr *value, bool *exact, Error *err) {
@@ -174,7 +160,6 @@ bool bind_lookup_join(const Binder *binder, const AstFrom *join, const Input *le
     PlannedTable planned;
     TRY(check_join_kind(join, err));
     TRY(find_lookup_table(binder, right, &table, err));
-    TRY(check_as_of(binder, left, right->as_of, table, err));
     TRY(plan_table(binder, table, &right->hints, ROLE_LOOKUP, right->span, &planned, err));
 
     Relation relation = start_relation(arena, join, left, &planned);

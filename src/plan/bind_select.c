@@ -180,9 +180,11 @@ bool bind_select(const Binder *binder, const AstQuery *query, const AstQuery *so
     Arena *arena = binder->arena;
     Select select;
     TRY(select_start(binder, query, &select, err));
+    TRY(bind_current_watermarks(select.binder, query, &select.input, err));
     TRY(select_filter(&select, query->where, PLAIN_CLAUSE, "WHERE", err));
     if (select_is_grouped(arena, query, sorted)) {
         AstExprs calls = aggregate_calls(arena, query, sorted);
+        TRY(bind_group_window(select.binder, &select.query, &select.input, err));
         TRY(select_group(&select, &calls, err));
         TRY(select_filter(&select, query->having, PLAIN_CLAUSE, "HAVING", err));
     }

@@ -4,7 +4,6 @@
 #include "plan/binder.h"
 #include "plan/hints.h"
 #include "plan/relations/scan.h"
-#include "plan/relations/watermark.h"
 
 static ColumnList find_columns(Arena *arena, const Schema *schema, const AstNames *names) {
     ColumnList columns = {0};
@@ -80,10 +79,12 @@ bool plan_table(const Binder *binder, const CatalogTable *table, const AstHints 
         out->source = imagine_source(arena, table);
         return true;
     }
+    Settings options = {0};
     if (table_resolve_options(arena, table, role == ROLE_SOURCE, &hinted,
-                              binder->planner->variables, &out->use.options, err) &&
-        ask_connector(out, role, err)) {
-        note_reference(binder, (TableReference){table, span, role, out->connector, out->use.options,
+                              binder->planner->variables, &options, err) &&
+        split_watermark_options(binder, &options, out, err) && ask_connector(out, role, err)) {
+        settings_remove(&options, STR("connector"));
+        note_reference(binder, (TableReference){table, span, role, out->connector, options,
                                                 out->source.config, out->lookup.cache});
         return true;
     }
@@ -140,36 +141,6 @@ bool bind_declared_columns(const Binder *binder, const PlannedTable *planned,
     return true;
 }
 
-static bool bind_watermark(const Binder *binder, const CatalogTable *table,
-                           const Relation **relation, Error *err) {
-    Arena *arena = binder->arena;
-    Scope scope = scope_of(arena, &(*relation)->schema, 0, (Namespace){0}, (Str){0});
-    ExprBinder exprs = binder_for_exprs(binder, &scope, "a watermark");
-    AstName name = table->watermark_column;
-    const Expr *column;
-    TRY(scope_find(&exprs, &scope, &(AstNames){.items = &name, .count = 1}, &column, err));
-    if (!type_is_timestamp(column->type))
-        return FAIL_AT(err, name.span,
-                       "a watermark needs a TIMESTAMP or TIMESTAMP_LTZ column, but \"%.*s\" is %s",
-                       STR_ARG(name.text), type_name(arena, column->type));
-    if (relation_is_proctime(*relation, column))
-        return FAIL_AT(err, name.span, "\"%.*s\" is processing time, which cannot have a watermark",
-                       STR_ARG(name.text));
-    Watermark watermark;
-    Relation marked = {.class = &watermark_relation,
-                       .details = &watermark,
-                       .inputs = relation_list(arena, *relation),
-                       .schema = (*relation)->schema};
-    TRY(expr_bind(&exprs, table->watermark, &watermark.expression, err));
-    if (watermark.expression->type.id != column->type.id)
-        return FAIL_AT(err, table->watermark->span, "the watermark is %s, but its column is %s",
-                       type_name(arena, watermark.expression->type),
-                       type_name(arena, column->type));
-    if (binder->wants_watermarks)
-        *relation = relation_new(arena, marked);
-    return true;
-}
-
 static const Relation *scan_all(Arena *arena, const PlannedTable *planned, Span span) {
     Relation scan = {.class = &scan_relation, .name = planned->name, .span = span};
     for (size_t i = 0; i < planned->use.schema.count; i++)
@@ -198,5 +169,5 @@ bool bind_scan(const Binder *binder, const CatalogTable *table, const AstHints *
     TRY(bind_declared_columns(binder, &planned, &planned.source.metadata, &declared.projections,
                               &names, err));
     *out = relation_calc(binder->arena, scan_all(binder->arena, &planned, span), declared, &names);
-    return !table->watermark || bind_watermark(binder, table, out, err);
+    return !table->watermark || bind_watermark(binder, table, &planned.watermark, out, err);
 }

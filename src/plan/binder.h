@@ -27,11 +27,17 @@ typedef struct {
     bool is_outermost;        // No query reads the one at hand.
     Correlation *correlation; // Within a subquery; see subquery.h.
     bool sees_outer_query;
-    bool wants_watermarks;
     size_t depth;
     size_t *queries_bound; // In the whole statement.
     int64_t query_time_ms; // See ExprBinder.
 } Binder;
+
+typedef enum { EMIT_ON_PERIODIC, EMIT_ON_EVENT } WatermarkStrategy;
+
+typedef struct {
+    WatermarkStrategy strategy;
+    int64_t idle_timeout_ms;
+} WatermarkOptions;
 
 // What FROM yields.
 typedef struct {
@@ -78,6 +84,31 @@ const Relation *one_empty_row(Arena *arena);
 MUST_USE bool bind_over(const Binder *binder, ExprBinder *exprs, const AstExpr *call,
                         const AstWindow *window, const Relation **relation, Error *err);
 
+// bind_window.c
+MUST_USE bool bind_window_function(const Binder *binder, const AstFrom *from, WindowKind kind,
+                                   const Relation **out, Error *err);
+// If GROUP BY has a window, adds its columns to the input and makes them keys of a new *select.
+MUST_USE bool bind_group_window(const Binder *binder, const AstQuery **select, Input *input,
+                                Error *err);
+// Adds a column to the input for each call of CURRENT_WATERMARK.
+MUST_USE bool bind_current_watermarks(const Binder *binder, const AstQuery *select, Input *input,
+                                      Error *err);
+// A constant interval. `user` is for the error.
+MUST_USE bool bind_duration(const Binder *binder, const AstExpr *node, const char *user,
+                            int64_t *out_ms, Error *err);
+// For batch mode, where a time needs no watermark and so may be NULL.
+const Relation *relation_without_null_times(const Binder *binder, const Relation *input,
+                                            size_t time);
+
+// bind_match.c
+MUST_USE bool bind_match(const Binder *binder, const AstFrom *from, const Relation **out,
+                         Error *err);
+
+// bind_watermark.c. Adds the table's WATERMARK to the relation of its declared columns.
+MUST_USE bool bind_watermark(const Binder *binder, const CatalogTable *table,
+                             const WatermarkOptions *options, const Relation **relation,
+                             Error *err);
+
 // bind_from.c
 MUST_USE bool bind_from(const Binder *binder, const AstFrom *from, Input *out, Error *err);
 const CommonTable *find_common_table(const Binder *binder, const AstNames *name);
@@ -110,7 +141,13 @@ typedef struct {
     SourcePlan source; // The one for its role.
     SinkPlan sink;
     LookupPlan lookup;
+    WatermarkOptions watermark;
 } PlannedTable;
+
+// bind_watermark.c. Reads the options that tables of every connector have for their watermark, and
+// leaves the rest for the connector.
+MUST_USE bool split_watermark_options(const Binder *binder, const Settings *options,
+                                      PlannedTable *out, Error *err);
 
 void note_reference(const Binder *binder, TableReference reference);
 MUST_USE bool plan_table(const Binder *binder, const CatalogTable *table, const AstHints *hints,

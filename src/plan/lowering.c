@@ -45,6 +45,14 @@ void lowering_distribute_state(const Lowering *self, Node *node, ColumnList key)
     lowering_distribute(node, key.count > 0 ? (size_t)self->config->parallelism : 1, key);
 }
 
+void lowering_distribute_pair(const Lowering *self, Node *node, ColumnList key,
+                              ColumnList second_key) {
+    lowering_distribute_state(self, node, key);
+    node->second_key = second_key;
+    if (node->distribution == DISTRIBUTION_FORWARD)
+        node->distribution = DISTRIBUTION_GATHER;
+}
+
 void lowering_name_state(const Lowering *self, Node *node, uint64_t meaning) {
     node->state_meaning = meaning_add_number(meaning, self->owner);
     // Twins that are alike even in their INSERT, such as two scans in a UNION, are numbered.

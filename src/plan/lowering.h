@@ -29,6 +29,9 @@ Node *lowering_convert(const Lowering *self, const OperatorClass *class, const N
 void lowering_distribute(Node *node, size_t parallelism, ColumnList key);
 // Over as many instances as the job allows; one if there is no key.
 void lowering_distribute_state(const Lowering *self, Node *node, ColumnList key);
+// The same for a node with two inputs.
+void lowering_distribute_pair(const Lowering *self, Node *node, ColumnList key,
+                              ColumnList second_key);
 
 void lowering_name_state(const Lowering *self, Node *node, uint64_t meaning);
 // `meaning` must cover the layout of the state, which pruning may change: see meaning_add_columns.

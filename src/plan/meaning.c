@@ -31,6 +31,14 @@ uint64_t meaning_add_columns(uint64_t meaning, const Relation *relation,
     return meaning;
 }
 
+uint64_t meaning_add_sort_keys(uint64_t meaning, const Relation *relation, const SortKeys *keys) {
+    for (const SortKey *key = keys->items; key < keys->items + keys->count; key++) {
+        meaning = meaning_add_field(meaning, &relation->column_meanings.items[key->column]);
+        meaning = meaning_add_number(meaning, key->descending * 2U + key->nulls_last);
+    }
+    return meaning;
+}
+
 // The session's time zone, if the expression's value may depend on it.
 static const TimeZone *zone_used_by(const Expr *expr) {
     bool uses_zone = expr->type.id == TYPE_TIMESTAMP_LTZ || expr_is_call(expr, "FROM_UNIXTIME") ||

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/hash_map.h"
+#include "operators/sort_key.h"
 #include "plan/relation.h"
 
 uint64_t meaning_add(uint64_t meaning, Str text);
@@ -11,6 +12,7 @@ uint64_t meaning_add_number(uint64_t meaning, uint64_t number);
 uint64_t meaning_add_names(uint64_t meaning, const Schema *schema); // With their types.
 uint64_t meaning_add_field(uint64_t meaning, const Field *field);
 uint64_t meaning_add_columns(uint64_t meaning, const Relation *relation, const ColumnList *columns);
+uint64_t meaning_add_sort_keys(uint64_t meaning, const Relation *relation, const SortKeys *keys);
 uint64_t meaning_add_expr(uint64_t meaning, const Expr *expr,
                           const Schema *column_meanings); // NULL: ok
 

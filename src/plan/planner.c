@@ -4,6 +4,7 @@
 #include "plan/meaning.h"
 #include "plan/physical.h"
 #include "plan/prune.h"
+#include "plan/time_rules.h"
 
 static Binder start_binding(const Planner *planner) {
     return (Binder){.planner = planner,
@@ -26,6 +27,7 @@ static bool add_output(const Planner *planner, Output output, HashMap *twins, Gr
     const Relation *written = output.relation;
     output.meaning = meaning_add_names(written->meaning, &written->column_meanings);
     output.relation = relation_simplify(planner, written);
+    TRY(time_rules_apply(planner, output.plan.uses_watermarks, &output.relation, err));
     output.relation = relation_prune_below(planner, output.relation);
     output.relation = relation_simplify(planner, output.relation);
     TRY(relation_check(planner, output.relation, err));

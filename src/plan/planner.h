@@ -40,4 +40,6 @@ MUST_USE bool planner_plan_query(const Planner *planner, const AstQuery *query,
 MUST_USE bool planner_describe(const Planner *planner, const CatalogTable *table, Schema *out,
                                Error *err);
 
+extern const Option watermark_options[]; // A table of any connector may have them.
+
 void planner_explain(Buffer *out, const Graph *graph);

@@ -33,20 +33,6 @@ Relations relation_list(Arena *arena, const Relation *only) {
     return list;
 }
 
-bool relation_is_proctime(const Relation *relation, const Expr *expr) {
-    if (expr->kind != EXPR_COLUMN)
-        return expr_is_call(expr, "PROCTIME");
-    if (relation->class == &calc_relation)
-        return relation_is_proctime(relation_input(relation),
-                                    calc_of(relation)->projections.items[expr->column]);
-    for (size_t i = 0; relation->class->passes_columns && i < relation->inputs.count; i++) {
-        const Relation *input = relation->inputs.items[i];
-        if (expr->column >= input->schema.count || !relation_is_proctime(input, expr))
-            return false;
-    }
-    return relation->class->passes_columns;
-}
-
 bool relation_is_bounded(const Relation *relation) {
     for (size_t i = 0; i < relation->inputs.count; i++)
         if (!relation_is_bounded(relation->inputs.items[i]))

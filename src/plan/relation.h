@@ -5,10 +5,13 @@
 
 #include "expr/expr.h"
 #include "plan/planner.h"
+#include "plan/time_attribute.h"
 
 typedef struct Relation Relation;
 typedef struct Lowering Lowering;
 typedef ARRAY(const Relation *) Relations;
+
+typedef enum { WATERMARKS_UNUSED, WATERMARKS_AWAITED, WATERMARKS_OBSERVED } WatermarkUse;
 
 // Only `assign_meaning` and `lower` must be set.
 typedef struct {
@@ -24,6 +27,14 @@ typedef struct {
     bool (*has_key)(Arena *arena, const Relation *self, const ColumnList *columns);
     bool (*can_upsert)(Arena *arena, const Relation *self, const ColumnList *key);
     bool (*column_repeats)(const Relation *self, size_t column);
+
+    // As relation_time_attribute. Unset: that of a column which is passed on.
+    TimeAttribute (*time_attribute)(const Relation *self, size_t column);
+    // For time_rules_apply, once the time attributes of its inputs are known. It may refuse this
+    // copy, change it, or set *out to another with the same columns.
+    MUST_USE bool (*settle_time)(const Planner *planner, Relation *copy, const Relation **out,
+                                 Error *err);
+    WatermarkUse (*watermark_use)(const Relation *self); // Unset: none of its own.
 
     // As relation_offer_filter, while the query is being bound.
     const Relation *(*take_filter)(const Planner *planner, const Relation *self, Exprs *conjuncts);

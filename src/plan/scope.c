@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "plan/subquery.h"
+#include "plan/time_calls.h"
 
 enum { MAX_QUALIFIERS = 3, NAMES_IN_A_HINT = 12 };
 
@@ -168,7 +169,7 @@ static bool resolve(ExprBinder *binder, const AstExpr *node, const Expr **out, E
     if (is_aggregate_call(node) || is_grouping_function(node))
         return FAIL_AT(err, node->span, "aggregate function %.*s is not allowed in %s",
                        STR_ARG(node->text), resolver->clause);
-    return true;
+    return time_call_resolve(binder, resolver->scope, node, out, err);
 }
 
 ExprBinder scope_binder(Arena *arena, const TimeZone *time_zone, Str database, const Scope *scope,

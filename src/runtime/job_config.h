@@ -42,7 +42,9 @@ typedef struct {
     int64_t restart_attempts; // These two are for RESTART_FIXED_DELAY.
     int64_t restart_delay_ms;
 
-    int64_t state_ttl_ms; // 0 is for ever.
+    int64_t watermark_interval_ms;
+    int64_t idle_timeout_ms; // 0 is never.
+    int64_t state_ttl_ms;    // 0 is for ever.
     int64_t state_memory_limit;
     bool state_spills;
     Str spill_dir; // May be empty.

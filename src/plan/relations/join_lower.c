@@ -98,10 +98,8 @@ Node *join_lower(const Lowering *self, const Relation *relation, const ColumnLis
     node->detail = explain_join(arena, relation);
     node->changelog =
         relation_updates(relation, self->config) ? CHANGELOG_RETRACT : CHANGELOG_APPEND;
-    lowering_distribute_state(self, node, config->sides[LEFT_SIDE].keys);
-    node->second_key = config->sides[RIGHT_SIDE].keys;
-    if (node->distribution == DISTRIBUTION_FORWARD)
-        node->distribution = DISTRIBUTION_GATHER;
+    lowering_distribute_pair(self, node, config->sides[LEFT_SIDE].keys,
+                             config->sides[RIGHT_SIDE].keys);
     lowering_keep_state(self, node, meaning, "the rows of both sides");
     for (size_t side = 0; side < SIDE_COUNT; side++)
         lowering_note_growth(node, relation->inputs.items[side], join->ttl_ms[side]);

@@ -39,11 +39,7 @@ static void assign_rank(Arena *arena, Relation *relation) {
     const RankConfig *config = &rank_of(relation)->config;
     uint64_t meaning = meaning_add(input->meaning, str_from(function_names[config->kind]));
     meaning = meaning_add_columns(meaning, input, &config->partition);
-    for (const SortKey *key = config->order.items; key < config->order.items + config->order.count;
-         key++) {
-        meaning = meaning_add_field(meaning, &input->column_meanings.items[key->column]);
-        meaning = meaning_add_number(meaning, key->descending * 2U + key->nulls_last);
-    }
+    meaning = meaning_add_sort_keys(meaning, input, &config->order);
     meaning_inherit_columns(arena, relation, input->schema.count);
     if (config->emits_place)
         meaning_give_column(arena, relation, meaning);
@@ -183,9 +179,7 @@ static const Relation *prune_rank(const Planner *planner, const Relation *relati
     config.emits_place = column_list_find(wanted, input->schema.count, NULL);
     if (!rank_of(relation)->is_order_by && config.last == NO_LIMIT && !config.emits_place)
         return relation_prune(planner, input, wanted);
-    ColumnList sorted = {0};
-    for (size_t i = 0; i < config.order.count; i++)
-        ARRAY_PUSH(arena, &sorted, config.order.items[i].column);
+    ColumnList sorted = sort_keys_columns(arena, &config.order);
     ColumnList kept = {0};
     columns_add(arena, wanted, &kept);
     columns_add(arena, &config.partition, &kept);
@@ -198,10 +192,7 @@ static const Relation *prune_rank(const Planner *planner, const Relation *relati
     }
     ColumnList passed = {kept.items, kept.count - config.emits_place};
     config.partition = column_list_positions(arena, &passed, &config.partition);
-    config.order.items =
-        arena_copy(arena, config.order.items, config.order.count * sizeof(SortKey));
-    for (size_t i = 0; i < config.order.count; i++)
-        column_list_find(&passed, sorted.items[i], &config.order.items[i].column);
+    config.order = sort_keys_renumber(arena, &config.order, &passed);
     Relation *rank = prune_copy(planner, relation, &kept);
     rank->inputs = relation_list(arena, relation_prune(planner, input, &passed));
     ((Rank *)rank->details)->config = config;
@@ -229,7 +220,7 @@ static bool check_rank(const Planner *planner, const Relation *relation, Error *
     return WITH_HINT(err, "To sort a bounded input, set execution.runtime-mode to batch.");
 }
 
-static Str explain_rank(Arena *arena, const RankConfig *config, const Schema *schema) {
+Str explain_rank(Arena *arena, const RankConfig *config, const Schema *schema) {
     CLEANUP(buffer_free) Buffer text = {0};
     if (config->last == NO_LIMIT)
         buffer_printf(&text, "places from %" PRId64, config->first);

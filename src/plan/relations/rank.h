@@ -18,3 +18,4 @@ static inline const Rank *rank_of(const Relation *relation) {
 
 bool rank_function_find(Str name, RankKind *out);
 const Relation *relation_rank(Arena *arena, const Relation *input, Rank rank, Span span);
+Str explain_rank(Arena *arena, const RankConfig *config, const Schema *schema);

@@ -1,0 +1,26 @@
+-- Each channel's bids, bidders and auctions in a day, by band of price.
+-- include settings
+-- include bid
+CREATE TABLE sink (
+  channel STRING, dt STRING, last_minute STRING,
+  bids BIGINT, low_bids BIGINT, middle_bids BIGINT, high_bids BIGINT,
+  bidders BIGINT, low_bidders BIGINT, middle_bidders BIGINT, high_bidders BIGINT,
+  auctions BIGINT, low_auctions BIGINT, middle_auctions BIGINT, high_auctions BIGINT
+) WITH ('connector' = 'blackhole');
+
+INSERT INTO sink
+SELECT channel, DATE_FORMAT(ts, 'yyyy-MM-dd'), MAX(DATE_FORMAT(ts, 'HH:mm')),
+  COUNT(*),
+  COUNT(*) FILTER (WHERE price < 10000),
+  COUNT(*) FILTER (WHERE price >= 10000 AND price < 1000000),
+  COUNT(*) FILTER (WHERE price >= 1000000),
+  COUNT(DISTINCT bidder),
+  COUNT(DISTINCT bidder) FILTER (WHERE price < 10000),
+  COUNT(DISTINCT bidder) FILTER (WHERE price >= 10000 AND price < 1000000),
+  COUNT(DISTINCT bidder) FILTER (WHERE price >= 1000000),
+  COUNT(DISTINCT auction),
+  COUNT(DISTINCT auction) FILTER (WHERE price < 10000),
+  COUNT(DISTINCT auction) FILTER (WHERE price >= 10000 AND price < 1000000),
+  COUNT(DISTINCT auction) FILTER (WHERE price >= 1000000)
+FROM bid
+GROUP BY channel, DATE_FORMAT(ts, 'yyyy-MM-dd');
