@@ -47,8 +47,9 @@ def draw_shell(world: World) -> str:
     size = f'width="{width * CELL_WIDTH + 2 * MARGIN:.0f}"'
     heights = [(rows + 1) * CELL_HEIGHT - 4, (rows + 1) * CELL_HEIGHT]
     panes = [f'<rect y="{n * heights[1]}" {size} height="{height}" rx="6" fill="#10151b"/>' for n, height in enumerate(heights)]
-    return "\n".join([f'<svg xmlns="http://www.w3.org/2000/svg" {size} height="{2 * heights[1]}" fill="#e4eaf0" '
-                      'font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="14">', *panes, *texts, "</svg>\n"])
+    head = (f'<svg xmlns="http://www.w3.org/2000/svg" {size} height="{2 * heights[1]}" fill="#e4eaf0" '
+            'font-family="DejaVu Sans Mono, Menlo, Consolas, monospace" font-size="14">')
+    return "\n".join([head, *panes, *texts, "</svg>\n"])
 
 
 def photograph_page(world: World, path: Path) -> None:

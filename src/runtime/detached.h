@@ -1,6 +1,6 @@
 // detached.h: operators that belong to no task, so that a command can run a part of a plan by
 // hand, on its own thread. Such an operator may emit, pause, wait, and set rows aside, which drops
-// them. It has no state, metrics or timers, and nothing wakes it.
+// them. It has no state, folder, metrics or timers, and nothing wakes it.
 #pragma once
 
 #include "runtime/operator.h"

@@ -107,7 +107,7 @@ bool operator_sweep(const Operator *source, TableChooser wants, void *context, b
 }
 
 const char *operator_state_folder(const Operator *self) {
-    return self->task->control->state_folder.data;
+    return self->task ? self->task->control->state_folder.data : NULL;
 }
 
 const char *operator_job_id(const Operator *self) {

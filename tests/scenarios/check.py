@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from scenario_database import items, keyed
+from scenario_database import keyed
 from scenario_servers import PASSWORD
 from scenario_world import World, also_on_mysql
 
@@ -131,7 +131,7 @@ def scenario_columns_and_keys_of_sources_lookups_and_files(w: World) -> None:
 def scenario_a_pipeline_and_its_checkpoint(w: World) -> None:
     w.source.create_items(1)
     job = w.pipeline(behavior="evolve").streaming()
-    w.expect(w.postgres.query("SELECT * FROM shop.items"))
+    w.wait("the job has no checkpoint", lambda: "MysqlCdcSource" in w.millrace("inspect", f"{job.script}.checkpoints").out)
     folder = "--checkpoint-dir", f"{job.script}.checkpoints"
     names(check_file(w, job.script, *folder, status=0))
     job.stop()

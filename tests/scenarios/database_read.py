@@ -14,7 +14,7 @@ def fill(w: World, database, key: str, options=None) -> str:
     database.run(f"CREATE TABLE t (word VARCHAR(9) NOT NULL, n INT NOT NULL, filler TEXT {key})")
     table = database.declare("word STRING, n INT, filler STRING", options, "t", "src")
     words = "CASE MOD(n, 3) WHEN 0 THEN 'it''s' WHEN 1 THEN 'Z\\' ELSE 'é' END"
-    ending = "''" if database is w.postgres else "CHR(0)"
+    ending = "''" if database is w.postgres or not key else "CHR(0)"
     run(w, numbers(ROWS), table, f"INSERT INTO src SELECT CONCAT({words}, {ending}), n, REPEAT('x', 3000) FROM numbers")
     return table
 
