@@ -8,6 +8,8 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
+from confluent_kafka import libversion
+
 from flink_cluster import FlinkCluster
 from kafka_servers import TIMEOUT_S, KafkaBroker
 from scenario_servers import PASSWORD
@@ -123,6 +125,9 @@ def scenario_the_marker_tells_a_written_log_and_an_older_checkpoint(w):
     shutil.rmtree(folder)
     shutil.copytree(w.folder / "older", folder)
     job.restart().exits(1, saying="the checkpoint is an older copy")
+    job.script.write_text(job.script.read_text().replace("exactly-once", "at-least-once"))  # As its hint says.
+    job.restart()
+    w.wait("records are missing", lambda: len(set(numbers_in(kafka, copy))) == 140000)
 
 
 def scenario_a_second_copy_of_a_job_fences_the_first(w):
@@ -192,8 +197,12 @@ def round_trip(w, kafka, options, status=0):
 
 def scenario_sasl_logins(w):
     kafka = w.shared(KafkaBroker)
-    for mechanism in ("PLAIN", "SCRAM-SHA-256"):
-        round_trip(w, kafka, login(kafka, "SASL_PLAINTEXT", mechanism))
+    round_trip(w, kafka, login(kafka, "SASL_PLAINTEXT"))
+    scram = login(kafka, "SASL_PLAINTEXT", "SCRAM-SHA-256")
+    if libversion()[1] >= 0x02060100:
+        round_trip(w, kafka, scram)
+    else:
+        assert "librdkafka before 2.6.1" in round_trip(w, kafka, scram, status=1)
     refusal = round_trip(w, kafka, login(kafka, "SASL_PLAINTEXT", password="hunter2"), status=1)
     assert "Authentication failed" in refusal and "sasl.jaas.config" in refusal and "hunter2" not in refusal
 

@@ -20,7 +20,7 @@ from scenario_database import Options, table_ddl
 from scenario_servers import HOST, PASSWORD, Failure, free_port, pause
 
 TIMEOUT_S = 120
-QUIET = {"log_level": 0, "reconnect.backoff.max.ms": 500, "error_cb": lambda _: None}
+QUIET: dict[str, Any] = {"log_level": 0, "reconnect.backoff.max.ms": 500, "error_cb": lambda _: None}
 NUMBERS = itertools.count()
 
 
@@ -79,7 +79,8 @@ class Kafka:
         consumer = self._consumer("tests", isolation)
         partitions = self._partitions(consumer, topic)
         consumer.assign(partitions)
-        records, ended = [], set()
+        records = []
+        ended: set[int] = set()
         while len(ended) < len(partitions):
             record = consumer.poll(TIMEOUT_S)
             if record is None or (record.error() and record.error().code() != KafkaError._PARTITION_EOF):

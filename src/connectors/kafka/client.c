@@ -14,6 +14,7 @@ enum { FIRST_TIMEOUT_MS = 1000, LAST_TIMEOUT_MS = 8000, RETRY_PAUSE_MS = 100 };
 // Enough to try each address of a host's name.
 enum { CONNECT_PATIENCE_MS = 3000 };
 enum { MAX_TOPIC_LENGTH = 249 };
+enum { FIRST_WITH_STRICT_SCRAM = 0x02060100 }; // Earlier releases repeat their nonce.
 
 #define CODE(name) RD_KAFKA_RESP_ERR_##name
 
@@ -156,6 +157,14 @@ bool kafka_client_open(KafkaClient *client, Operator *owner, const KafkaProperti
     return true;
 }
 
+// The library assigns no partitions without a group.
+bool kafka_client_open_consumer(KafkaClient *client, Operator *owner,
+                                const KafkaProperties *properties, Str group, Error *err) {
+    Setting setting = {STR("group.id"), group.len ? group : STR("millrace")};
+    return kafka_client_open(client, owner, properties, KAFKA_CONSUMER, &(Settings){&setting, 1},
+                             err);
+}
+
 void kafka_client_close(KafkaClient *client) {
     if (!client->handle)
         return;
@@ -176,7 +185,15 @@ bool kafka_client_serve(KafkaClient *client, int timeout_ms, Error *err) {
 static bool fail_to_connect(const KafkaClient *client, Error *err) {
     char action[320];
     snprintf(action, sizeof action, "connect to Kafka at %s", client->properties->servers.data);
-    return kafka_fail(client->trouble, action, client->trouble_text, err);
+    kafka_fail(client->trouble, action, client->trouble_text, err);
+    if (client->trouble == CODE(_AUTHENTICATION) && strstr(client->trouble_text, "SCRAM") &&
+        rd_kafka_version() < FIRST_WITH_STRICT_SCRAM)
+        error_hint(
+            err,
+            "Check properties.sasl.jaas.config. But Kafka 4 refuses every SCRAM login of "
+            "librdkafka before 2.6.1, and this is %s: install a newer one, or use PLAIN over TLS.",
+            rd_kafka_version_str());
+    return false;
 }
 
 bool kafka_client_ask(KafkaClient *client, const char *action, KafkaRequest request, void *context,

@@ -22,6 +22,9 @@ typedef struct {
 MUST_USE bool kafka_client_open(KafkaClient *client, Operator *owner,
                                 const KafkaProperties *properties, KafkaRole role,
                                 const Settings *extra, Error *err);
+// `group` may be empty, for one that commits nothing.
+MUST_USE bool kafka_client_open_consumer(KafkaClient *client, Operator *owner,
+                                         const KafkaProperties *properties, Str group, Error *err);
 void kafka_client_close(KafkaClient *client); // Drops what has not been sent.
 
 // Has the owner woken when the queue stops being empty.

@@ -62,11 +62,18 @@ static bool add_jks(Str store, BIO *pem, Error *err) {
     return true;
 }
 
-static bool add_pkcs12(Str store, Str password, BIO *pem, Error *err) {
+// Unless `key_pem` is NULL, it gets the private key, whose certificate then comes first in `pem`.
+static bool add_pkcs12(Str store, Str password, BIO *pem, BIO *key_pem, Error *err) {
     const unsigned char *bytes = (const unsigned char *)store.data;
     PKCS12 *parsed = d2i_PKCS12(NULL, &bytes, (long)store.len);
     STACK_OF(X509) *certificates = NULL;
-    bool is_open = parsed && PKCS12_parse(parsed, password.data, NULL, NULL, &certificates);
+    EVP_PKEY *key = NULL;
+    X509 *own = NULL;
+    bool is_open = parsed && PKCS12_parse(parsed, password.data, &key, &own, &certificates);
+    if (key && key_pem)
+        PEM_write_bio_PrivateKey(key_pem, key, NULL, NULL, 0, NULL, NULL);
+    if (own)
+        PEM_write_bio_X509(pem, own);
     for (int i = 0; i < sk_X509_num(certificates); i++)
         PEM_write_bio_X509(pem, sk_X509_value(certificates, i));
     if (!parsed)
@@ -74,6 +81,8 @@ static bool add_pkcs12(Str store, Str password, BIO *pem, Error *err) {
     else if (!is_open)
         error_set(err, (Span){0}, "its password is wrong, or its cipher is too old for OpenSSL");
     sk_X509_pop_free(certificates, X509_free);
+    X509_free(own);
+    EVP_PKEY_free(key);
     PKCS12_free(parsed);
     ERR_clear_error();
     return is_open;
@@ -87,6 +96,14 @@ static void bio_free(BIO **bio) {
     BIO_free(*bio);
 }
 
+// False if there is no text.
+static bool put_pem(Arena *arena, Settings *native, const char *key, BIO *pem) {
+    char *text;
+    size_t len = (size_t)BIO_get_mem_data(pem, &text);
+    put(arena, native, key, (Str){text, len});
+    return len > 0;
+}
+
 static bool load_trust_store(Arena *arena, const KafkaStore *given, Settings *native, Error *err) {
     Str store;
     TRY(read_store(arena, given->location, &store, err));
@@ -96,11 +113,8 @@ static bool load_trust_store(Arena *arena, const KafkaStore *given, Settings *na
     }
     CLEANUP(bio_free) BIO *pem = BIO_new(BIO_s_mem());
     TRY(str_starts_with(store, JKS_MAGIC) ? add_jks(store, pem, err)
-                                          : add_pkcs12(store, given->password, pem, err));
-    char *text;
-    size_t len = (size_t)BIO_get_mem_data(pem, &text);
-    put(arena, native, "ssl.ca.pem", (Str){text, len});
-    return len > 0 || FAIL(err, "it holds no certificate");
+                                          : add_pkcs12(store, given->password, pem, NULL, err));
+    return put_pem(arena, native, "ssl.ca.pem", pem) || FAIL(err, "it holds no certificate");
 }
 
 static bool load_key_store(Arena *arena, const KafkaStore *given, Settings *native, Error *err) {
@@ -114,11 +128,15 @@ static bool load_key_store(Arena *arena, const KafkaStore *given, Settings *nati
     if (is_pem(store)) {
         put(arena, native, "ssl.key.location", given->location);
         put(arena, native, "ssl.certificate.location", given->location);
-    } else {
-        put(arena, native, "ssl.keystore.location", given->location);
-        put(arena, native, "ssl.keystore.password", given->password);
+        return true;
     }
-    return true;
+    // librdkafka 2.0 can read PKCS12 itself, but leaks memory at each restart if it does.
+    CLEANUP(bio_free) BIO *pem = BIO_new(BIO_s_mem());
+    CLEANUP(bio_free) BIO *key_pem = BIO_new(BIO_s_mem());
+    TRY(add_pkcs12(store, given->password, pem, key_pem, err));
+    return (put_pem(arena, native, "ssl.key.pem", key_pem) &&
+            put_pem(arena, native, "ssl.certificate.pem", pem)) ||
+           FAIL(err, "it holds no private key with a certificate");
 }
 
 bool kafka_stores_load(Arena *arena, const KafkaProperties *properties, Settings *native,

@@ -103,9 +103,8 @@ bool kafka_marker_apply(KafkaMarker *marker, BlockVisitor send, void *context, E
 static bool read_note(const KafkaMarker *marker, Buffer *note, Error *err) {
     const KafkaClient *producer = &marker->producer->client;
     CLEANUP(kafka_client_close) KafkaClient consumer = {0};
-    Setting group = {STR("group.id"), marker->id};
-    TRY(kafka_client_open(&consumer, producer->owner, producer->properties, KAFKA_CONSUMER,
-                          &(Settings){&group, 1}, err));
+    TRY(kafka_client_open_consumer(&consumer, producer->owner, producer->properties, marker->id,
+                                   err));
     CLEANUP(kafka_offsets_free) KafkaOffsets *offsets = marker_offsets(marker);
     TRY(kafka_client_ask(&consumer, "read the marker", kafka_request_committed, offsets, err));
     if (offsets->elems[0].offset >= 0)

@@ -95,6 +95,33 @@ rd_kafka_resp_err_t kafka_partitions_list(KafkaClient *client, const KafkaTable 
     return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
+void kafka_partitions_learn(KafkaPartitions *partitions, const KafkaOffsets *listed) {
+    for (int i = 0; i < listed->cnt; i++)
+        kafka_partitions_obtain(partitions, listed->elems[i].topic, listed->elems[i].partition);
+}
+
+typedef struct {
+    KafkaPartitions *partitions;
+    const KafkaTable *table;
+} Listing;
+
+static rd_kafka_resp_err_t request_listing(KafkaClient *client, void *context, int timeout_ms) {
+    const Listing *listing = context;
+    CLEANUP(kafka_offsets_free) KafkaOffsets *listed = rd_kafka_topic_partition_list_new(0);
+    rd_kafka_resp_err_t code = kafka_partitions_list(client, listing->table, timeout_ms, listed);
+    if (!code)
+        kafka_partitions_learn(listing->partitions, listed);
+    return code;
+}
+
+bool kafka_partitions_find(KafkaPartitions *partitions, KafkaClient *client,
+                           const KafkaTable *table, Error *err) {
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    Str action = str_format(arena, "find topic \"%s\"", table->topic_text.data);
+    return kafka_client_ask(client, action.data, request_listing, &(Listing){partitions, table},
+                            err);
+}
+
 // Offsets. Each step fills in those that are still unknown.
 
 #define UNKNOWN RD_KAFKA_OFFSET_INVALID

@@ -38,6 +38,11 @@ MUST_USE bool kafka_partitions_unpack(KafkaPartitions *partitions, ByteReader *s
 rd_kafka_resp_err_t kafka_partitions_list(KafkaClient *client, const KafkaTable *table,
                                           int timeout_ms, KafkaOffsets *out);
 
+void kafka_partitions_learn(KafkaPartitions *partitions, const KafkaOffsets *listed);
+// Both of those, with patience.
+MUST_USE bool kafka_partitions_find(KafkaPartitions *partitions, KafkaClient *client,
+                                    const KafkaTable *table, Error *err);
+
 // These ask the brokers for what the table's options mean, for all of the partitions.
 MUST_USE bool kafka_partitions_find_starts(KafkaPartitions *partitions, KafkaClient *client,
                                            const KafkaTable *table, Error *err);

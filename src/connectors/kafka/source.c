@@ -78,12 +78,6 @@ static bool source_hand_over(const Node *node, ByteReader *state, Arena *arena, 
 
 // Partitions.
 
-static void learn(Source *source, const KafkaOffsets *listed) {
-    for (int i = 0; i < listed->cnt; i++)
-        kafka_partitions_obtain(&source->partitions, listed->elems[i].topic,
-                                listed->elems[i].partition);
-}
-
 static bool assign_new(Source *source, Error *err) {
     CLEANUP(kafka_offsets_free) KafkaOffsets *starts = rd_kafka_topic_partition_list_new(0);
     for (; source->assigned < source->partitions.list.count; source->assigned++) {
@@ -100,15 +94,6 @@ static bool assign_new(Source *source, Error *err) {
     kafka_fail(rd_kafka_error_code(error), "start reading", rd_kafka_error_string(error), err);
     rd_kafka_error_destroy(error);
     return false;
-}
-
-static rd_kafka_resp_err_t request_listing(KafkaClient *client, void *context, int timeout_ms) {
-    Source *source = context;
-    CLEANUP(kafka_offsets_free) KafkaOffsets *listed = rd_kafka_topic_partition_list_new(0);
-    rd_kafka_resp_err_t code = kafka_partitions_list(client, source->table, timeout_ms, listed);
-    if (!code)
-        learn(source, listed);
-    return code;
 }
 
 // A listing that fails is only late: the client says what is wrong with the connection.
@@ -134,7 +119,7 @@ static bool take_discoveries(Source *source, Error *err) {
         TRY(feed_take(source->discovery, &listed, &ended, err));
     if (!listed)
         return true;
-    learn(source, listed);
+    kafka_partitions_learn(&source->partitions, listed);
     discard_listing(listed);
     for (size_t i = source->assigned; i < source->partitions.list.count; i++)
         log_info("%.*s: found partition %d of topic \"%s\"", STR_ARG(source->base.node->name),
@@ -150,8 +135,7 @@ static bool settle_partitions(Source *source, Error *err) {
     size_t restored = partitions->list.count;
     bool is_bounded = table->scan.end.mode != BOUND_OPEN;
     bool has_ends = restored > 0 && partitions->list.items[0]->end != KAFKA_NO_END;
-    Str action = str_format(source->arena, "find topic \"%s\"", table->topic_text.data);
-    TRY(kafka_client_ask(&source->client, action.data, request_listing, source, err));
+    TRY(kafka_partitions_find(partitions, &source->client, table, err));
     if (!source->is_restored)
         TRY(kafka_partitions_find_starts(partitions, &source->client, table, err));
     if (is_bounded && !has_ends)
@@ -179,11 +163,8 @@ static bool source_open(Operator *self, Error *err) {
     source->pending_records = operator_metric(self, &pending_records_metric, (Str){0});
     metric_set(source->pending_records, 0);
     source->runs = work_queue_new(self, (WorkClass){WORK_SHARED_POOL, decode_run, discard_run});
-    // The library wants a group even if nothing is ever committed to it.
-    Setting group = {STR("group.id"),
-                     table->properties.group.len ? table->properties.group : STR("millrace")};
-    TRY(kafka_client_open(&source->client, self, &table->properties, KAFKA_CONSUMER,
-                          &(Settings){&group, 1}, err));
+    TRY(kafka_client_open_consumer(&source->client, self, &table->properties,
+                                   table->properties.group, err));
     source->records = rd_kafka_queue_get_consumer(source->client.handle);
     kafka_client_watch(&source->client, source->records);
     TRY(settle_partitions(source, err) && assign_new(source, err));
@@ -201,6 +182,14 @@ static bool source_open(Operator *self, Error *err) {
 
 static bool refuse_or_pass(Source *source, const rd_kafka_message_t *report, Error *err) {
     const char *reason = rd_kafka_message_errstr(report);
+    bool is_gone = report->err == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION ||
+                   report->err == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC ||
+                   report->err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART;
+    if (is_gone && report->rkt && source->table->topic_pattern) {
+        log_notice("%.*s: topic \"%s\" has been deleted", STR_ARG(source->base.node->name),
+                   rd_kafka_topic_name(report->rkt));
+        return true;
+    }
     if (!report->rkt) { // It is about the group, without which reading goes on.
         if (source->table->properties.group.len > 0)
             log_notice("%.*s: %s", STR_ARG(source->base.node->name), reason);

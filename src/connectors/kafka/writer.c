@@ -26,6 +26,13 @@ const Option kafka_delivery_options[] = {
     {0},
 };
 
+bool kafka_delivery_check(const KafkaDelivery *delivery, const JobConfig *job, Error *err) {
+    if (delivery->guarantee != KAFKA_EXACTLY_ONCE || (job->checkpoint_dir.len > 0))
+        return true;
+    error_set(err, (Span){0}, "exactly-once delivery needs a checkpoint folder");
+    return WITH_HINT(err, "Run the job with --checkpoint-dir.");
+}
+
 static bool is_exactly_once(const KafkaWriter *writer) {
     return writer->delivery->guarantee == KAFKA_EXACTLY_ONCE;
 }
@@ -212,12 +219,9 @@ bool kafka_writer_open(KafkaWriter *writer, const KafkaProperties *properties,
     writer->backlog.owner = self;
     writer->backlog.has_marker &= is_exactly_once(writer);
     writer->marker = (KafkaMarker){&writer->producer, &writer->backlog};
-    if (operator_state_folder(self)) {
+    TRY(kafka_delivery_check(delivery, self->job, err));
+    if (operator_state_folder(self))
         TRY(db_backlog_sweep(&writer->backlog, err) && write_unmarked(writer, properties, err));
-    } else if (is_exactly_once(writer)) {
-        error_set(err, (Span){0}, "exactly-once delivery needs a checkpoint folder");
-        return WITH_HINT(err, "Run the job with --checkpoint-dir.");
-    }
     if (is_exactly_once(writer))
         writer->marker.id = str_format(writer->arena, "%s-%s-%016" PRIx64, delivery->id_prefix.data,
                                        operator_job_id(self), self->node->state_id);

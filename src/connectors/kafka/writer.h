@@ -16,6 +16,8 @@ typedef struct {
 
 extern const Option kafka_delivery_options[];
 
+MUST_USE bool kafka_delivery_check(const KafkaDelivery *delivery, const JobConfig *job, Error *err);
+
 // The first member of a sink's own struct.
 typedef struct {
     Operator base;
