@@ -8,6 +8,7 @@
 #include "connectors/db/scan.h"
 #include "connectors/db/sink.h"
 #include "connectors/filesystem/check.h"
+#include "connectors/kafka/check.h"
 #include "operators/lookup_join.h"
 #include "pipeline/router.h"
 #include "runtime/detached.h"
@@ -47,9 +48,15 @@ static Check check_of(const OperatorClass *class) {
         const OperatorClass *class;
         Check check;
     } checks[] = {
-        {&cdc_source_class, cdc_check_source},   {&db_scan_class, db_check_scan},
-        {&db_sink_class, db_check_sink},         {&lookup_join_class, check_lookup},
-        {&file_source_class, file_check_source}, {&file_sink_class, file_check_sink},
+        {&cdc_source_class, cdc_check_source},
+        {&db_scan_class, db_check_scan},
+        {&db_sink_class, db_check_sink},
+        {&lookup_join_class, check_lookup},
+        {&file_source_class, file_check_source},
+        {&file_sink_class, file_check_sink},
+        {&kafka_source_class, kafka_check_source},
+        {&kafka_sink_class, kafka_check_sink},
+        {&kafka_event_sink_class, kafka_check_event_sink},
     };
     for (size_t i = 0; i < COUNT_OF(checks); i++)
         if (checks[i].class == class)

@@ -263,6 +263,17 @@ def scenario_a_wrong_address_is_an_error(w):
     assert "cannot connect to Kafka at" in outcome.err and "refused" in outcome.err
 
 
+def scenario_check_lists_what_would_stop_the_job(w):
+    kafka, topic = mock(w)
+    source = {"scan.startup.mode": None, "properties.group.id": "unknown"}
+    w.write("job.sql", ";".join([kafka.declare("src", "n INT", topic, source),
+                                 kafka.declare("dst", "n INT", topic, {"sink.semantic": "exactly-once"}), COPY]))
+    report = w.millrace("check", "job.sql", status=1)
+    assert 'group "unknown" has no offset' in report.out and "needs a checkpoint folder" in report.out
+    w.write("job.sql", ";".join([kafka.declare("src", "n INT", topic), kafka.declare("dst", "n INT", topic), COPY]))
+    assert "not checked" not in w.millrace("check", "job.sql").out
+
+
 def scenario_bad_options_are_refused_by_name(w):
     kafka = w.shared(MockKafka)
     for columns, options, complaint in [

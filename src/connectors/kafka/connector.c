@@ -98,7 +98,7 @@ static bool plan_source(const TableUse *use, bool upserts, SourcePlan *out, Erro
         .class = &kafka_source_class,
         .config = table,
         .changelog = upserts ? CHANGELOG_UPSERT : codec->format->changelog,
-        .bounded = scan->end.mode != BOUND_OPEN,
+        .bounded = scan->end.mode != KAFKA_UNBOUNDED,
         .metadata = record_metadata(arena, KAFKA_METADATA_COUNT),
         .identity = str_format(arena, "kafka %s %" PRId64 "/%" PRId64, table->topic_text.data,
                                scan->share, scan->share_count),

@@ -1,6 +1,7 @@
 dependencies += dependency('rdkafka', version: '>= 2.0', include_type: 'system')
 
 sources += files(
+  'check.c',
   'client.c',
   'connector.c',
   'key_store.c',

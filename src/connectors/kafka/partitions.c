@@ -227,14 +227,14 @@ static bool apply_bound(Search *search, const KafkaTable *table, Error *err) {
     const KafkaBound *bound = search->of_ends ? &table->scan.end : &table->scan.start;
     Str reset = search->of_ends ? STR("none") : table->properties.offset_reset;
     int64_t otherwise = RD_KAFKA_OFFSET_END;
-    if (bound->mode == BOUND_TIMESTAMP)
+    if (bound->mode == KAFKA_AT_TIMESTAMP)
         TRY(ask_times(search, bound->timestamp_ms, err));
-    if (bound->mode == BOUND_GROUP) {
+    if (bound->mode == KAFKA_AT_GROUP) {
         TRY(ask_group(search, err));
         TRY(!str_is_nocase(reset, "none") || refuse_unknown(search, table, err));
         otherwise = str_is_nocase(reset, "latest") ? otherwise : RD_KAFKA_OFFSET_BEGINNING;
     }
-    if (bound->mode == BOUND_SPECIFIC) {
+    if (bound->mode == KAFKA_AT_SPECIFIC) {
         TRY(take_places(search, table, bound, err));
         TRY(search->of_ends || table->properties.group.len == 0 || ask_group(search, err));
         otherwise = RD_KAFKA_OFFSET_BEGINNING;
@@ -254,7 +254,7 @@ static bool find_bounds(Search *search, const KafkaTable *table, Error *err) {
 
 bool kafka_partitions_find_starts(KafkaPartitions *partitions, KafkaClient *client,
                                   const KafkaTable *table, Error *err) {
-    return table->scan.start.mode == BOUND_OPEN ||
+    return table->scan.start.mode == KAFKA_UNBOUNDED ||
            find_bounds(&(Search){partitions, client, .of_ends = false}, table, err);
 }
 

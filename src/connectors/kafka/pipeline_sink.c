@@ -4,8 +4,7 @@
 #include "base/log.h"
 #include "base/values/json.h"
 #include "base/values/table_pattern.h"
-#include "connectors/kafka/layout.h"
-#include "connectors/kafka/writer.h"
+#include "connectors/kafka/check.h"
 #include "formats/csv.h"
 #include "formats/json.h"
 #include "runtime/dead_letter.h"
@@ -295,7 +294,12 @@ static void sink_close(Operator *self) {
     kafka_writer_close(self);
 }
 
-static const OperatorClass sink_class = {
+void kafka_check_event_sink(Operator *sink, Checkup *checkup) {
+    const Config *config = sink->node->config;
+    kafka_check_writing(sink, &config->properties, &config->delivery, (StrList){0}, checkup);
+}
+
+const OperatorClass kafka_event_sink_class = {
     .name = "KafkaEventSink",
     .size = sizeof(Sink),
     .restore = kafka_writer_restore,
@@ -359,7 +363,7 @@ static bool plan(const PipelineSinkUse *sink, SinkPlan *out, Error *err) {
     TRY(codec_check_writable(trial, &use->options, err) && plan_headers(use, config, err));
     if (!plan_mappings(use, config, err))
         return WITH_SPAN(err, kafka_option_span(use, "sink.tableId-to-topic.mapping"));
-    *out = (SinkPlan){.class = &sink_class,
+    *out = (SinkPlan){.class = &kafka_event_sink_class,
                       .config = config,
                       .accepts = CHANGELOG_RETRACT,
                       .identity = str_format(arena, "kafka %.*s", STR_ARG(config->topic))};

@@ -81,19 +81,20 @@ static bool plan_bound(const TableUse *use, const char *name, bool has_group, si
                        KafkaBound *bound, Error *err) {
     Arena *arena = use->arena;
     Span span = kafka_option_span(use, str_format(arena, "scan.%s.mode", name).data);
-    if (bound->mode == BOUND_GROUP && !has_group) {
+    if (bound->mode == KAFKA_AT_GROUP && !has_group) {
         error_set(err, span, "scan.%s.mode is group-offsets, which needs \"properties.group.id\"",
                   name);
         return WITH_HINT(err, "Name the group, or choose another mode, such as latest-offset.");
     }
-    if (bound->mode != BOUND_TIMESTAMP && bound->mode != BOUND_SPECIFIC)
+    if (bound->mode != KAFKA_AT_TIMESTAMP && bound->mode != KAFKA_AT_SPECIFIC)
         return true;
-    Str key = str_format(arena, "scan.%s.%s", name,
-                         bound->mode == BOUND_TIMESTAMP ? "timestamp-millis" : "specific-offsets");
+    Str key =
+        str_format(arena, "scan.%s.%s", name,
+                   bound->mode == KAFKA_AT_TIMESTAMP ? "timestamp-millis" : "specific-offsets");
     const Setting *setting = settings_find(&use->options, key);
     if (!setting)
         return FAIL_AT(err, span, "option \"%s\" is required in this mode", key.data);
-    if (bound->mode == BOUND_TIMESTAMP || setting->unresolved)
+    if (bound->mode == KAFKA_AT_TIMESTAMP || setting->unresolved)
         return true;
     if (topic_count != 1)
         return FAIL_AT(err, span, "specific offsets are for a single topic");

@@ -5,11 +5,11 @@
 #include "runtime/connector.h"
 
 typedef enum {
-    BOUND_OPEN, // As a start, the earliest offset; as an end, never.
-    BOUND_LATEST,
-    BOUND_GROUP,
-    BOUND_TIMESTAMP,
-    BOUND_SPECIFIC,
+    KAFKA_UNBOUNDED, // As a start, the earliest offset; as an end, never.
+    KAFKA_AT_LATEST,
+    KAFKA_AT_GROUP,
+    KAFKA_AT_TIMESTAMP,
+    KAFKA_AT_SPECIFIC,
 } KafkaBoundMode;
 
 typedef struct {

@@ -71,7 +71,7 @@ static bool source_hand_over(const Node *node, ByteReader *state, Arena *arena, 
     CLEANUP(kafka_partitions_free) KafkaPartitions partitions = {0};
     TRY(kafka_partitions_unpack(&partitions, state, err));
     put_places(arena, &partitions, false, options);
-    if (table->scan.end.mode != BOUND_OPEN)
+    if (table->scan.end.mode != KAFKA_UNBOUNDED)
         put_places(arena, &partitions, true, options);
     return true;
 }
@@ -133,7 +133,7 @@ static bool settle_partitions(Source *source, Error *err) {
     const KafkaTable *table = source->table;
     KafkaPartitions *partitions = &source->partitions;
     size_t restored = partitions->list.count;
-    bool is_bounded = table->scan.end.mode != BOUND_OPEN;
+    bool is_bounded = table->scan.end.mode != KAFKA_UNBOUNDED;
     bool has_ends = restored > 0 && partitions->list.items[0]->end != KAFKA_NO_END;
     TRY(kafka_partitions_find(partitions, &source->client, table, err));
     if (!source->is_restored)
@@ -169,7 +169,7 @@ static bool source_open(Operator *self, Error *err) {
     kafka_client_watch(&source->client, source->records);
     TRY(settle_partitions(source, err) && assign_new(source, err));
     source->has_advanced = true;
-    if (table->scan.end.mode != BOUND_OPEN)
+    if (table->scan.end.mode != KAFKA_UNBOUNDED)
         return true;
     if (table->scan.discovery_interval_ms > 0)
         source->discovery = feed_start(self, (FeedClass){1, discover, discard_listing}, source);
@@ -331,7 +331,7 @@ static bool source_wake(Operator *self, Error *err) {
 
 static bool source_poll(Operator *self, SourceProgress *progress, Error *err) {
     Source *source = (Source *)self;
-    if (source->unfinished == 0 && source->table->scan.end.mode != BOUND_OPEN) {
+    if (source->unfinished == 0 && source->table->scan.end.mode != KAFKA_UNBOUNDED) {
         progress->status = SOURCE_ENDED;
         return true;
     }
