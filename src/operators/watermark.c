@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "operators/event_time.h"
+#include "runtime/splits.h"
 #include "runtime/state_version.h"
 
 enum { STATE_VERSION = 1 };
@@ -83,6 +84,32 @@ static bool must_see_watermark(const Watermark *self, int64_t time_ms) {
            (time_ms <= self->due_ms + 1 || self->config->is_observed);
 }
 
+// The least watermark of the splits that are waited for, but for one; END_OF_TIME if there is none.
+static int64_t least_of_splits(const Watermark *self, const Split *except) {
+    const Splits *splits = operator_splits(&self->base);
+    int64_t timeout_ms = self->config->idle_timeout_ms;
+    int64_t now_ms = timeout_ms > 0 ? clock_steady_ms() : 0;
+    int64_t least_ms = END_OF_TIME;
+    for (size_t i = 0; i < splits->all.count; i++) {
+        const Split *split = &splits->all.items[i];
+        bool is_idle =
+            timeout_ms > 0 && split->is_caught_up && now_ms - split->active_at_ms >= timeout_ms;
+        if (split != except && !split->has_ended && !is_idle)
+            least_ms = MIN(least_ms, split->watermark_ms);
+    }
+    return least_ms;
+}
+
+// For when no rows have come for the idle timeout. False if a split is still waited for.
+static bool pass_idle_splits(Watermark *self) {
+    const Splits *splits = operator_splits(&self->base);
+    int64_t least_ms = least_of_splits(self, NULL);
+    for (size_t i = 0; i < splits->all.count; i++)
+        self->greatest_ms =
+            MAX(self->greatest_ms, MIN(splits->all.items[i].watermark_ms, least_ms));
+    return least_ms == END_OF_TIME;
+}
+
 static bool watermark_push(Operator *base, const Batch *input, Error *err) {
     Watermark *self = (Watermark *)base;
     const WatermarkConfig *config = self->config;
@@ -95,6 +122,11 @@ static bool watermark_push(Operator *base, const Batch *input, Error *err) {
     const int64_t *marks = event_times(scratch, &values, input->rows);
     const int64_t *times = event_times(scratch, &input->columns[config->time], input->rows);
 
+    Splits *splits = operator_splits(base);
+    Split whole = {0};
+    Split *split = splits->all.count > 0 ? &splits->all.items[splits->current] : &whole;
+    int64_t others_ms = least_of_splits(self, split);
+
     size_t start = 0;
     for (size_t row = 0; row < input->rows; row++) {
         if (must_see_watermark(self, times[row])) {
@@ -102,9 +134,11 @@ static bool watermark_push(Operator *base, const Batch *input, Error *err) {
             TRY(emit_due(self, err));
             start = row;
         }
-        if (marks[row] <= self->greatest_ms || vector_is_null(&values, row))
+        if (!vector_is_null(&values, row))
+            split->watermark_ms = MAX(split->watermark_ms, marks[row]);
+        if (MIN(split->watermark_ms, others_ms) <= self->greatest_ms)
             continue;
-        self->greatest_ms = marks[row];
+        self->greatest_ms = MIN(split->watermark_ms, others_ms);
         if (self->greatest_ms - self->due_ms > config->interval_ms) {
             self->due_ms = self->greatest_ms;
             self->flush_at_ms = END_OF_TIME;
@@ -119,16 +153,17 @@ static bool watermark_push(Operator *base, const Batch *input, Error *err) {
 static bool watermark_wake(Operator *base, Error *err) {
     Watermark *self = (Watermark *)base;
     int64_t now_ms = clock_steady_ms();
-    bool is_idle = now_ms >= self->idle_at_ms;
-    if (is_idle || now_ms >= self->flush_at_ms) {
+    bool is_quiet = now_ms >= self->idle_at_ms;
+    bool is_idle = is_quiet && pass_idle_splits(self);
+    if (is_quiet)
+        self->idle_at_ms = is_idle ? END_OF_TIME : clock_after_ms(self->config->idle_timeout_ms);
+    if (is_quiet || now_ms >= self->flush_at_ms) {
         self->flush_at_ms = END_OF_TIME;
         self->due_ms = self->greatest_ms;
     }
     TRY(emit_due(self, err));
-    if (is_idle) {
-        self->idle_at_ms = END_OF_TIME;
+    if (is_idle)
         TRY(operator_emit_idle(base, err));
-    }
     set_alarm(self);
     return true;
 }

@@ -51,6 +51,10 @@ Operator *operator_companion(const Operator *self, size_t index) {
     return index < self->task->chain_count ? self->task->operators.items[index] : NULL;
 }
 
+Splits *operator_splits(const Operator *self) {
+    return &self->task->splits;
+}
+
 void operator_wake(Operator *self) {
     self->link->woken = true;
     if (self->task)

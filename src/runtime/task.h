@@ -7,6 +7,7 @@
 #include "runtime/control.h"
 #include "runtime/exchange.h"
 #include "runtime/operator_tables.h"
+#include "runtime/splits.h"
 
 struct OperatorLink {
     Operator *next;     // NULL for the last of a chain.
@@ -43,6 +44,7 @@ struct Task {
     uint64_t answered_epoch;
     uint64_t committed_epoch;
     int64_t batches_polled;
+    Splits splits;
     bool in_transaction;
     bool finished;
     bool error_is_named;

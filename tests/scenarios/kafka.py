@@ -105,6 +105,21 @@ def scenario_a_pattern_finds_new_topics(w):
     w.expect(job, [(0, "found-a"), (1, "found-b")])
 
 
+def scenario_each_partition_has_its_own_watermark(w):
+    kafka, topic = mock(w)
+    for partition in range(3):  # Whichever is read first would make the others late.
+        kafka.write(topic, [json.dumps({"t": t}) for t in range(1, 36)], partition=partition)
+    columns = "t BIGINT, ts AS TO_TIMESTAMP_LTZ(t, 0), WATERMARK FOR ts AS ts"
+    query = """SELECT MIN(t), COUNT(*) FROM TABLE(TUMBLE(TABLE src, DESCRIPTOR(ts), INTERVAL '10' SECOND))
+               GROUP BY window_start, window_end"""
+    closed = [(1, 27), (10, 30), (20, 30)]
+    waiting = w.start(kafka.declare("src", columns, topic), query).streaming()
+    w.expect(w.start(kafka.declare("src", columns, topic, {"scan.watermark.idle-timeout": "200ms"}), query), closed)
+    assert waiting.table() == []  # The fourth partition is empty.
+    kafka.write(topic, ['{"t":12}'], partition=3)
+    w.expect(waiting, closed[:1])
+
+
 def scenario_metadata_is_written_and_read(w):
     kafka, topic = mock(w)
     other = kafka.topic()

@@ -7,6 +7,7 @@
 #include "connectors/kafka/run.h"
 #include "runtime/dead_letter.h"
 #include "runtime/feed.h"
+#include "runtime/splits.h"
 #include "runtime/work_queue.h"
 
 enum { RUNS_IN_FLIGHT = 4, MAX_RUN_BYTES = 1 << 20 };
@@ -82,7 +83,9 @@ static bool assign_new(Source *source, Error *err) {
     CLEANUP(kafka_offsets_free) KafkaOffsets *starts = rd_kafka_topic_partition_list_new(0);
     for (; source->assigned < source->partitions.list.count; source->assigned++) {
         const KafkaPartition *partition = source->partitions.list.items[source->assigned];
-        if (!kafka_partition_has_ended(partition))
+        Split split = {kafka_partition_has_ended(partition), .active_at_ms = clock_steady_ms()};
+        ARRAY_PUSH(source->arena, &operator_splits(&source->base)->all, split);
+        if (!split.has_ended)
             rd_kafka_topic_partition_list_add(starts, partition->topic.data, partition->number)
                 ->offset = partition->next;
     }
@@ -307,6 +310,13 @@ static bool emit_run(Source *source, const KafkaRun *run, Error *err) {
         log_warning("passed over: %s", run->first_ignored.message);
     source->faults_ignored += run->faults_ignored;
     advance(source, run);
+    Splits *splits = operator_splits(&source->base);
+    Split *split = &splits->all.items[run->partition->position];
+    splits->current = run->partition->position;
+    if (run->batch->rows > 0)
+        split->active_at_ms = clock_steady_ms();
+    split->is_caught_up = run->reaches_end;
+    split->has_ended = kafka_partition_has_ended(run->partition);
     return operator_emit(&source->base, run->batch, err);
 }
 
