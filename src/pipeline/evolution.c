@@ -16,6 +16,14 @@ bool column_counterpart(const Schema *own, size_t column, const Schema *other, s
     return false;
 }
 
+bool key_is_within(const TableVersion *source, const TableVersion *table) {
+    for (size_t i = 0, position; i < source->key.count; i++) {
+        TRY(column_counterpart(&source->schema, source->key.items[i], &table->schema, &position));
+        TRY(column_list_find(&table->key, position, NULL));
+    }
+    return true;
+}
+
 static bool find_in_target(const Evolution *self, const TableVersion *source, size_t column,
                            size_t *position) {
     return column_counterpart(&source->schema, column, &self->target->schema, position);
@@ -116,13 +124,22 @@ static bool allow_null(Evolution *self, size_t column, Error *err) {
     return alter_column(self, column, type_nullable(self->target->schema.items[column].type), err);
 }
 
+// Stored bytes stay bytes while they can. As text, they would not be the Base64 of later rows.
+static Type widen(const Evolution *self, Type own, Type other) {
+    if (!self->has_rows || !type_is_binary(own) || !type_is_binary(other) || type_equal(own, other))
+        return type_widen(own, other);
+    Type wide = type_sized(TYPE_VARBINARY, MAX(own.precision, other.precision));
+    wide.not_null = own.not_null && other.not_null;
+    return wide;
+}
+
 // A column that the target has already keeps its rows, so it can only widen.
 static bool make_room(Evolution *self, const TableVersion *source, size_t column, Error *err) {
     size_t position;
     if (!find_in_target(self, source, column, &position))
         return add_column(self, source, column, err);
     Type own = self->target->schema.items[position].type;
-    return alter_column(self, position, type_widen(own, source->schema.items[column].type), err);
+    return alter_column(self, position, widen(self, own, source->schema.items[column].type), err);
 }
 
 bool evolution_merge(Evolution *self, const TableVersion *source, Error *err) {
@@ -134,9 +151,10 @@ bool evolution_merge(Evolution *self, const TableVersion *source, Error *err) {
     return true;
 }
 
-bool evolution_adopt_key(Evolution *self, const TableVersion *source, Error *err) {
+static bool change_key(Evolution *self, const TableVersion *source, bool extends, Error *err) {
     TableVersion *next = next_version(self);
-    next->key = (ColumnList){0};
+    if (!extends)
+        next->key = (ColumnList){0};
     for (size_t i = 0, position; i < source->key.count; i++) {
         if (!find_in_target(self, source, source->key.items[i], &position)) {
             error_set(err, (Span){0}, "the target lacks column \"%s\" of the source's primary key",
@@ -144,13 +162,22 @@ bool evolution_adopt_key(Evolution *self, const TableVersion *source, Error *err
             return WITH_HINT(err, "Run the job again with schema.change.behavior: EVOLVE, and "
                                   "exclude no change of a column.");
         }
-        ARRAY_PUSH(next->arena, &next->key, position);
+        if (!column_list_find(&next->key, position, NULL))
+            ARRAY_PUSH(next->arena, &next->key, position);
         next->schema.items[position].type.not_null = true;
     }
     if (next->key.count == self->target->key.count &&
         column_list_covers(&next->key, &self->target->key))
         return true;
     return take_step(self, SCHEMA_CHANGE_KEY, 0, next, err);
+}
+
+bool evolution_adopt_key(Evolution *self, const TableVersion *source, Error *err) {
+    return change_key(self, source, false, err);
+}
+
+bool evolution_extend_key(Evolution *self, const TableVersion *shard, Error *err) {
+    return self->target->key.count == 0 || change_key(self, shard, true, err);
 }
 
 // One ALTER TABLE.
@@ -244,7 +271,7 @@ static bool follow_column(Evolution *self, const SchemaChange *alter, size_t col
         return true;
     Type own = self->target->schema.items[position].type;
     // One that was widened to hold the rows of an earlier column has to go on holding them.
-    if (!type_equal(own, old) && type_equal(type_widen(own, old), own))
+    if (!type_equal(own, old) && type_equal(widen(self, own, old), own))
         return make_room(self, alter->after, column, err);
     bool is_same = type_equal(old, type) && old.not_null == type.not_null;
     return is_same || alter_column(self, position, type, err);

@@ -23,11 +23,12 @@ typedef struct {
 MUST_USE bool schema_policy_read(SchemaBehavior behavior, const Setting *include,
                                  const Setting *exclude, SchemaPolicy *out, Error *err);
 
-// Start with the first three set. The arena keeps every version on the way.
+// Start with the first four set. The arena keeps every version on the way.
 typedef struct {
     Arena *arena;
     SchemaPolicy policy;
     const TableVersion *target; // After the steps so far; NULL once it is dropped.
+    bool has_rows;              // Or may have: the sink has been told of it.
     ARRAY(SchemaChange) steps;
     ARRAY(SchemaChange) skipped;
 } Evolution;
@@ -38,6 +39,11 @@ MUST_USE bool evolution_follow(Evolution *self, const SchemaChange *change, Erro
 MUST_USE bool evolution_merge(Evolution *self, const TableVersion *source, Error *err);
 // Gives the target the key of `source`, if it has another.
 MUST_USE bool evolution_adopt_key(Evolution *self, const TableVersion *source, Error *err);
+// Adds to a merged target's key, if it has one, the columns of a shard's key that it lacks.
+MUST_USE bool evolution_extend_key(Evolution *self, const TableVersion *shard, Error *err);
+
+// Whether each column of the key of `source` is, by name, in the key of `table`.
+bool key_is_within(const TableVersion *source, const TableVersion *table);
 
 // Finds the column of `other` that goes with one of `own`: that of the same name, or else one that
 // differs only in case, which to MySQL is the same name.

@@ -24,6 +24,7 @@ typedef struct {
     uint64_t shape; // What its targets were last made fit for; 0 if nothing.
     Link *links;    // Only once the source has named it in this run.
     size_t link_count;
+    uint64_t targets_hash; // Of their names.
 } Source;
 
 typedef struct {
@@ -66,13 +67,23 @@ static void unlink_source(Source *source) {
     source->link_count = 0;
 }
 
-// With the policy, so that a run with another one makes up for what the last one skipped.
-static uint64_t hash_shape(const Router *self, const TableVersion *table) {
+// With the targets and the policy, so that a run with others makes up for what was missed.
+static uint64_t hash_shape(const Router *self, const Source *source, const TableVersion *table) {
     CLEANUP(buffer_free) Buffer bytes = {0};
     table_version_pack(&bytes, table);
+    buffer_append_varint(&bytes, source->targets_hash);
     buffer_append_varint(&bytes, config_of(self)->policy.behavior);
     buffer_append_varint(&bytes, config_of(self)->policy.wanted);
     return hash_bytes(buffer_str(&bytes)) | 1;
+}
+
+static uint64_t hash_names(const TargetNames *names) {
+    CLEANUP(buffer_free) Buffer bytes = {0};
+    for (size_t i = 0; i < names->count; i++) {
+        buffer_append_sized(&bytes, names->items[i].namespace);
+        buffer_append_sized(&bytes, names->items[i].name);
+    }
+    return hash_bytes(buffer_str(&bytes));
 }
 
 // Steps.
@@ -97,7 +108,7 @@ static Evolution start_evolution(const Router *self, Arena *arena, const Target 
     SchemaPolicy policy = config_of(self)->policy;
     if (!target->is_announced)
         policy = (SchemaPolicy){BEHAVIOR_EVOLVE, ~0U};
-    return (Evolution){arena, policy, target->version};
+    return (Evolution){arena, policy, target->version, target->is_announced};
 }
 
 static bool take_steps(Router *self, Target *target, const Evolution *evolution, Error *err) {
@@ -133,16 +144,24 @@ static void start_target(Router *self, Target *target, TargetName name, const Ta
 
 // A shard that cannot be fitted is refused before it has changed the target.
 static bool merge_shard(const Router *self, Evolution *evolution, const TableVersion *shard,
-                        Error *err) {
+                        bool extends_key, Error *err) {
     CLEANUP(fitting_free) Fitting *trial = NULL;
-    return fitting_new(shard, evolution->target, self->base.job->time_zone, &trial, err) &&
-           evolution_merge(evolution, shard, err);
+    TRY(fitting_new(shard, evolution->target, self->base.job->time_zone, &trial, err));
+    TRY(evolution_merge(evolution, shard, err));
+    if (extends_key)
+        return evolution_extend_key(evolution, shard, err);
+    if (evolution->target->key.count > 0 && !key_is_within(shard, evolution->target))
+        log_warning("table \"%s\" has a key column that \"%s\" leaves out of its key, so its rows "
+                    "may overwrite each other there",
+                    table_version_name(evolution->arena, shard).data,
+                    table_version_name(evolution->arena, evolution->target).data);
+    return true;
 }
 
 static bool join_target(Router *self, Arena *arena, Target *target, const TableVersion *source,
-                        Error *err) {
+                        bool is_first, Error *err) {
     Evolution evolution = start_evolution(self, arena, target);
-    bool is_planned = target->is_merged ? merge_shard(self, &evolution, source, err)
+    bool is_planned = target->is_merged ? merge_shard(self, &evolution, source, is_first, err)
                                         : evolution_merge(&evolution, source, err) &&
                                               evolution_adopt_key(&evolution, source, err);
     return is_planned ? take_steps(self, target, &evolution, err) : blame(target->version, err);
@@ -155,7 +174,8 @@ static bool add_source(Router *self, Arena *arena, const TableVersion *table, Er
     TRY(routes_follow(arena, &config_of(self)->routes, table, &names, err));
     unlink_source(source);
     source->links = memory_alloc(names.count * sizeof(Link));
-    uint64_t shape = hash_shape(self, table);
+    source->targets_hash = hash_names(&names);
+    uint64_t shape = hash_shape(self, source, table);
     for (size_t i = 0; i < names.count; i++) {
         Target *target = target_named(self, names.items[i].namespace, names.items[i].name);
         source->links[source->link_count++] = (Link){target};
@@ -168,9 +188,10 @@ static bool add_source(Router *self, Arena *arena, const TableVersion *table, Er
                             table_version_name(arena, target->version).data);
             continue;
         }
-        target->is_merged |= target->first_source != entry->hash;
+        bool is_first = target->first_source == entry->hash;
+        target->is_merged |= !is_first;
         if (target->is_merged || source->shape != shape)
-            TRY(join_target(self, arena, target, table, err));
+            TRY(join_target(self, arena, target, table, is_first, err));
     }
     source->shape = shape;
     return true;
@@ -185,7 +206,8 @@ static bool change_target(Router *self, Arena *arena, Target *target, const Sche
     if (!target->is_merged)
         is_planned = evolution_follow(&evolution, change, err);
     else if (change->kind == SCHEMA_ALTER_TABLE)
-        is_planned = merge_shard(self, &evolution, change->after, err);
+        is_planned = merge_shard(self, &evolution, change->after,
+                                 !key_is_within(change->after, change->before), err);
     return is_planned ? take_steps(self, target, &evolution, err) : blame(target->version, err);
 }
 
@@ -202,7 +224,7 @@ static bool router_change(Operator *base, const SchemaChange *change, Error *err
     for (size_t i = 0; i < source->link_count; i++)
         TRY(change_target(self, arena, source->links[i].target, change, err));
     if (change->after) {
-        source->shape = hash_shape(self, change->after);
+        source->shape = hash_shape(self, source, change->after);
     } else {
         unlink_source(source);
         hash_map_remove(self->sources, entry);

@@ -134,6 +134,25 @@ def scenario_a_merged_target_only_grows(w: World) -> None:
     job.exits(1, saying='"shop.s4" has no column "id", which is in the target\'s key')
 
 
+def scenario_the_key_of_a_merged_target_grows(w: World) -> None:
+    """Under its old key, the rows that follow each step would overwrite each other."""
+    for shard in ("s1", "s2"):
+        w.source.run(f"CREATE TABLE {shard} (id INT PRIMARY KEY, k INT NOT NULL, n INT NOT NULL)")
+    rules = r"route: [{source-table: 'shop.s\d', sink-table: merged}]"
+    job = start(w, target(w, "postgres").options, rules=rules).streaming()
+    w.source.run("ALTER TABLE s2 DROP PRIMARY KEY, ADD PRIMARY KEY (id, k); INSERT INTO s2 VALUES (1, 1, 2), (1, 2, 2)")
+    w.expect(w.postgres.query("SELECT * FROM merged"), "SELECT * FROM s2")
+    edit(job.stop(), "route:", "transform: [{source-table: 'shop.s\\d', primary-keys: 'id, k, n'}]\nroute:").restart()
+    w.source.run("INSERT INTO s1 VALUES (1, 1, 1), (2, 1, 1); UPDATE s1 SET k = 3 WHERE id = 2")
+    w.expect(w.postgres.query("SELECT * FROM merged"), "SELECT * FROM s1 UNION ALL SELECT * FROM s2")
+
+
+def scenario_a_shard_with_a_longer_key_is_warned_of(w: World) -> None:
+    w.source.run("CREATE TABLE s1 (id INT PRIMARY KEY, k INT); CREATE TABLE s2 (id INT, k INT, PRIMARY KEY (id, k))")
+    job = watch(w, None, rules=r"route: [{source-table: 'shop.s\d', sink-table: merged}]").streaming()
+    w.wait("no warning", lambda: 'table "shop.s2" has a key column that "merged" leaves out' in job.stderr())
+
+
 # The hologres sink.
 
 def columns(w: World):

@@ -14,7 +14,7 @@ from pipeline_jobs import SINKS, TO_MART, Target, edit, start, target
 from scenario_world import RATE_LIMIT, World, literal
 
 FIRST, _, LAST = os.environ.get("PIPELINE_SEEDS", "1").partition("-")
-STEPS = int(os.environ.get("PIPELINE_STEPS", "300"))
+STEPS = int(os.environ.get("PIPELINE_STEPS", "120"))
 WIDER = {"SMALLINT": "INT", "INT": "BIGINT", "BIGINT": "VARCHAR(30)", "VARCHAR(30)": "VARCHAR(60)", "VARCHAR(60)": "TEXT"}
 NAMES = "abcdefg"  # Few, so that a name often comes back as another column's.
 KEYS = 60

@@ -68,9 +68,11 @@ def scenario_functions_of_flink_cdc_and_the_time_zone(w: World) -> None:
                     INSERT INTO t VALUES (1, '2024-02-28 20:00:00', '2024-02-28', '{ "a": 1 }')""")
     rules = transform("projection: >", "  id, DATE_FORMAT_TZ(at, 'HH', 'Asia/Tokyo') a, DATE_ADD(`day`, 2) b,",
                       "  DATE_FORMAT(`day`, 'MM/dd') c, CAST(at AS TIMESTAMP(0)) d, TO_BASE64(FROM_BASE64_BINARY('/wA=')) e,",
-                      "  PARSE_JSON(doc) f, TRY_PARSE_JSON('{') g")
+                      "  PARSE_JSON(doc) f, TRY_PARSE_JSON('{') g, DATE_ADD(at, 1) h,",
+                      "  DATE_FORMAT_TZ(CAST(at AS TIMESTAMP), 'HH XXX', 'Asia/Tokyo') i")
     done = run_once(w, rules, pipeline={"local-time-zone": "Asia/Shanghai", "execution.runtime-mode": "BATCH", "parallelism": 2})
-    assert events(done.out)[1] == 'INSERT shop.t [1, 05, 2024-03-01, 02/28, 2024-02-29T04:00, /wA=, {"a":1}, null]'
+    assert events(done.out)[1] == ('INSERT shop.t [1, 05, 2024-03-01, 02/28, 2024-02-29T04:00, /wA=, {"a":1}, null, 2024-03-01, '
+                                   '04 +09:00]')
 
 
 def scenario_what_only_binding_can_tell(w: World) -> None:
@@ -162,6 +164,17 @@ def scenario_a_job_resumes_after_its_rules_are_edited(w: World) -> None:
     w.expect(w.postgres.query("SELECT * FROM mart.later"), "SELECT * FROM later")
     w.expect(w.postgres.query("SELECT id, qty, opposite FROM mart.items"), [(2, 0, -2), (3, 3, None)])
     assert '"mart.second", which gets only its later changes' in job.stderr()
+
+
+def scenario_a_target_that_is_routed_to_again_catches_up(w: World) -> None:
+    w.source.create_items(1)
+    job = start(w, target(w, "postgres").options, rules=TO_MART).streaming().stop()
+    edit(job, "mart.<>", "other.<>").restart()
+    w.source.run("ALTER TABLE items ADD extra INT; UPDATE items SET extra = 1")
+    w.expect(w.postgres.query("SELECT * FROM other.items"))
+    edit(job.stop(), "other.<>", "mart.<>").restart()
+    w.source.run("UPDATE items SET extra = 2")
+    w.expect(w.postgres.query("SELECT * FROM mart.items"))
 
 
 def scenario_a_stored_catalog_lends_its_login(w: World) -> None:

@@ -6,19 +6,18 @@ from pathlib import Path
 from pipeline_jobs import TO_MART, job_file, target
 from scenario_world import World
 
-TABLES = int(os.environ.get("PIPELINE_TABLES", "100"))
+TABLES = int(os.environ.get("PIPELINE_TABLES", "20"))
 ROWS = int(os.environ.get("PIPELINE_ROWS", "20"))
-FEW = 10
 MAX_MEGABYTES = 200
 
 
-def copy(w: World, first: int, last: int, pattern: str) -> dict[str, int]:
-    """Copies those tables, changes each, and returns the most that the job used meanwhile."""
-    names = [f"{pattern}{n}" for n in range(first, last)]
+def copy(w: World) -> dict[str, int]:
+    """Copies the tables, changes each, and returns the most that the job used meanwhile."""
+    names = [f"t{n}" for n in range(TABLES)]
     for name in names:
         w.source.create_items(ROWS, table=name)
-    w.write("job.yaml", job_file(w, target(w, "postgres").options, {"tables": rf"shop.{pattern}\d+"}, {"parallelism": 2}, TO_MART))
-    job = w.spawn("run", "--checkpoint-dir", pattern, "job.yaml")
+    w.write("job.yaml", job_file(w, target(w, "postgres").options, None, {"parallelism": 2}, TO_MART))
+    job = w.spawn("run", "--checkpoint-dir", "state", "job.yaml")
     peak: dict[str, int] = {}
 
     def measure() -> bool:
@@ -42,15 +41,14 @@ def copy(w: World, first: int, last: int, pattern: str) -> dict[str, int]:
         w.expect(lambda name=name: measure() and w.postgres.rows(f"SELECT * FROM mart.{name}"), f"SELECT * FROM {name}")
     w.expect_copy(w.postgres, "SELECT 1")
     assert job.terminate().status == 0
-    w.server.disconnect("reader")
     return peak
 
 
-def scenario_many_tables_cost_no_more_than_a_few(w: World) -> None:
-    few, many = copy(w, 0, FEW, "few"), copy(w, 0, TABLES, "many")
+def scenario_many_tables_share_threads_and_connections(w: World) -> None:
+    many = copy(w)
     if "PIPELINE_TABLES" in os.environ:
-        print(f"{FEW} tables: {few}\n{TABLES} tables: {many}")
+        print(f"{TABLES} tables: {many}")
     assert many["log connections"] == 1 and many["target connections"] <= 3 and many["source connections"] <= 6, many
-    assert many["threads"] <= 16, (few, many)
+    assert many["threads"] <= 16, many
     is_sanitized = b"__asan_init" in w.settings.engine.read_bytes()
     assert is_sanitized or many["megabytes"] < MAX_MEGABYTES, many

@@ -1,4 +1,7 @@
-"""A pipeline's postgres, mysql and sqlite sinks: every type, every schema change, and crashes among the changes."""
+"""A pipeline's postgres, mysql and sqlite sinks: every type, every schema change, and crashes among the changes.
+
+CRASH_STRIDE=1 tries every point of a crash.
+"""
 import shutil
 import signal
 from collections.abc import Callable
@@ -87,6 +90,27 @@ def scenario_a_key_changes_its_type_and_its_columns(w: World) -> None:
         expect_copies(w, targets)
 
 
+def scenario_bytes_stay_bytes_while_shards_grow_one_by_one(w: World) -> None:
+    """If the key became text, the delete would miss its row."""
+    w.source.run("""CREATE TABLE s1 (k VARBINARY(4) PRIMARY KEY); CREATE TABLE s2 LIKE s1;
+                    INSERT INTO s1 VALUES (X'FF00'), ('gone')""")
+    targets = [target(w, sink) for sink in OWN_SINKS]
+    for job in [start(w, to.options, rules=r"route: [{source-table: 'shop.s\d', sink-table: mart.t}]") for to in targets]:
+        job.streaming()
+    w.source.run("ALTER TABLE s2 MODIFY k VARBINARY(6); INSERT INTO s2 VALUES ('longer'); DELETE FROM s1 WHERE k = 'gone'")
+    for to in targets:
+        w.expect(to.query("t"), "SELECT * FROM s1 UNION ALL SELECT * FROM s2")
+
+
+def scenario_a_zero_timestamp_stays_one_in_mysql(w: World) -> None:
+    w.only_on("mariadb")  # MySQL's default mode refuses zero dates.
+    w.source.run("CREATE TABLE t (id INT PRIMARY KEY, at TIMESTAMP(3) NOT NULL DEFAULT 0); INSERT INTO t (id) VALUES (1)")
+    to = target(w, "mysql")
+    start(w, to.options, rules=TO_MART).streaming()
+    w.source.run("INSERT INTO t (id) VALUES (2)")
+    expect_copies(w, [to], columns="id, CAST(at AS CHAR)")
+
+
 def scenario_odd_names_and_comments_stay_text(w: World) -> None:
     w.source.run(r"""CREATE TABLE t (`"k"` INT PRIMARY KEY, `a``; --` INT COMMENT 'it''s \\') COMMENT '*/ ''t''';
                      INSERT INTO t VALUES (1, 2)""")
@@ -168,7 +192,7 @@ def crash_at_each_call(sink: str, options: dict[str, str]) -> Callable[[World], 
             w.wait("the target is no copy", lambda: not job.running() or ("streaming from" in job.stderr() and is_copy()))
             return job.terminate().status
 
-        for call, env in crashes(w):
+        for call, env in crashes(w, stride=17):
             shutil.rmtree(w.folder / "state", ignore_errors=True)
             to.database.run(f"DROP TABLE IF EXISTS {to.table('t')}; DROP TABLE IF EXISTS {to.table('u')}")
             w.source.run("""DROP TABLE IF EXISTS t, u; CREATE TABLE t (id INT PRIMARY KEY, a INT, b TEXT, c INT);

@@ -181,6 +181,11 @@ static bool date_add_days(Call *call, Timestamp value, int64_t count, int32_t *o
     return add_to_date(call, timestamp_days(value), count, &time_units[UNIT_DAY], out);
 }
 
+static bool instant_add_days(Call *call, Timestamp value, int64_t count, int32_t *out) {
+    value.seconds += time_zone_offset(call->time_zone, value.seconds);
+    return date_add_days(call, value, count, out);
+}
+
 static bool bind_difference(Binding *binding, Error *err) {
     return time_unit_bind(binding, 0, UNIT_NANOSECOND, UNIT_MILLENNIUM, err);
 }

@@ -155,6 +155,15 @@ static bool format_in_zone(Call *call, Timestamp value, Str pattern, Str zone_na
     return zone ? format_with_pattern(call, value, zone, out) : call_null(call);
 }
 
+static bool format_time_of_zone(Call *call, Timestamp value, Str pattern, Str zone_name, Str *out) {
+    const TimeZone *zone;
+    TRY(get_zone(call, &third_zone, NULL, &zone));
+    if (!zone)
+        return call_null(call);
+    value.seconds = time_zone_to_instant(zone, value.seconds);
+    return format_with_pattern(call, value, zone, out);
+}
+
 // The calendar counts days in 32 bits, which reach nearly six million years each way.
 static bool calendar_reaches(int64_t seconds) {
     const int64_t limit = INT32_MAX / 2 * SECONDS_PER_DAY;

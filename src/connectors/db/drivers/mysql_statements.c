@@ -42,6 +42,13 @@ static bool is_plain_number(Str text) {
            digits + points + str_starts_with(text, STR("-")) == text.len;
 }
 
+// A zero TIMESTAMP is read as this instant, which is a second before the first that one can hold.
+static bool is_epoch(const Vector *vector, size_t row) {
+    TRY(vector->type.id == TYPE_TIMESTAMP_LTZ);
+    Timestamp value = vector_get_timestamp(vector, row);
+    return value.seconds == 0 && value.nanos == 0;
+}
+
 // A number that meets text is quoted, since as a number 0 would equal nearly any text.
 static void append_literal(MysqlSession *session, Buffer *sql, const DbBinding *binding,
                            const Batch *batch, size_t column, size_t row) {
@@ -54,6 +61,8 @@ static void append_literal(MysqlSession *session, Buffer *sql, const DbBinding *
             mysql_quote_bytes(sql, VALUES(vector, Str)[row]);
         else
             mysql_quote_text(sql, VALUES(vector, Str)[row]);
+    } else if (kind == DB_INSTANT && is_epoch(vector, row)) {
+        buffer_append_text(sql, "'0000-00-00 00:00:00'");
     } else if (vector->type.id == TYPE_ARRAY) {
         session->scratch.len = 0;
         append_set(&session->scratch, vector, row, binding->zone);
