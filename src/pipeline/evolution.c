@@ -172,8 +172,12 @@ static bool change_key(Evolution *self, const TableVersion *source, bool extends
     return take_step(self, SCHEMA_CHANGE_KEY, 0, next, err);
 }
 
-bool evolution_adopt_key(Evolution *self, const TableVersion *source, Error *err) {
-    return change_key(self, source, false, err);
+bool evolution_adopt(Evolution *self, const TableVersion *source, Error *err) {
+    TRY(evolution_merge(self, source, err));
+    size_t steps = self->steps.count;
+    TRY(change_key(self, source, false, err));
+    // Only now may the columns of the old key become nullable.
+    return self->steps.count == steps || evolution_merge(self, source, err);
 }
 
 bool evolution_extend_key(Evolution *self, const TableVersion *shard, Error *err) {
@@ -314,7 +318,7 @@ static bool follow_alter(Evolution *self, const SchemaChange *alter, Error *err)
     for (size_t column = 0; column < alter->after->schema.count; column++)
         TRY(follow_column(self, alter, column, err));
     ColumnList old_key = self->target->key;
-    TRY(evolution_adopt_key(self, alter->after, err));
+    TRY(change_key(self, alter->after, false, err));
     for (size_t i = 0, column; i < old_key.count; i++)
         if (column_counterpart(&self->target->schema, old_key.items[i], &alter->after->schema,
                                &column) &&

@@ -37,8 +37,8 @@ typedef struct {
 MUST_USE bool evolution_follow(Evolution *self, const SchemaChange *change, Error *err);
 // Makes room for the rows of `source`, and takes nothing away.
 MUST_USE bool evolution_merge(Evolution *self, const TableVersion *source, Error *err);
-// Gives the target the key of `source`, if it has another.
-MUST_USE bool evolution_adopt_key(Evolution *self, const TableVersion *source, Error *err);
+// The same, and gives the target the key of `source`, if it has another.
+MUST_USE bool evolution_adopt(Evolution *self, const TableVersion *source, Error *err);
 // Adds to a merged target's key, if it has one, the columns of a shard's key that it lacks.
 MUST_USE bool evolution_extend_key(Evolution *self, const TableVersion *shard, Error *err);
 

@@ -162,8 +162,7 @@ static bool join_target(Router *self, Arena *arena, Target *target, const TableV
                         bool is_first, Error *err) {
     Evolution evolution = start_evolution(self, arena, target);
     bool is_planned = target->is_merged ? merge_shard(self, &evolution, source, is_first, err)
-                                        : evolution_merge(&evolution, source, err) &&
-                                              evolution_adopt_key(&evolution, source, err);
+                                        : evolution_adopt(&evolution, source, err);
     return is_planned ? take_steps(self, target, &evolution, err) : blame(target->version, err);
 }
 

@@ -90,6 +90,15 @@ def scenario_a_key_changes_its_type_and_its_columns(w: World) -> None:
         expect_copies(w, targets)
 
 
+def scenario_a_table_comes_back_with_another_key(w: World) -> None:
+    """LENIENT has kept the target, in which the old key is NULL from now on."""
+    w.source.run("CREATE TABLE t (id INT PRIMARY KEY)")
+    targets = start_all(w, pipeline={})
+    w.source.run("DROP TABLE t; CREATE TABLE t (code VARCHAR(5) PRIMARY KEY); INSERT INTO t VALUES ('a'), ('b')")
+    for to in targets:
+        w.expect(to.query("t"), "SELECT NULL, code FROM t")
+
+
 def scenario_bytes_stay_bytes_while_shards_grow_one_by_one(w: World) -> None:
     """If the key became text, the delete would miss its row."""
     w.source.run("""CREATE TABLE s1 (k VARBINARY(4) PRIMARY KEY); CREATE TABLE s2 LIKE s1;
