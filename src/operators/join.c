@@ -79,10 +79,10 @@ static void count_matches(Probe *probe, const Segment *segment, const bool *pass
         for (size_t i = 0; i < segment->own.count; i++, pair++) {
             if (passes && !passes[pair])
                 continue;
-            matches += probe->weights[segment->own.rows[i]];
+            // A row that had expired when this one came was never counted.
+            matches = MAX(matches + probe->weights[segment->own.rows[i]], 0);
             probe->matches[segment->own.rows[i]] += stored->count;
         }
-        matches = MAX(matches, 0);
         if (others->counts_matches && matches != stored->matches) {
             flipped[other] = (matches > 0) != (stored->matches > 0);
             join_rows_set_matches(others, stored, (uint32_t)matches);
@@ -272,7 +272,7 @@ static bool push_side(Join *self, size_t side, const Batch *input, Error *err) {
     Probe probe = {self,
                    side,
                    input,
-                   net_changes(scratch, input, &config->identity),
+                   net_changes(scratch, input, &config->identity, config->ttl_ms > 0),
                    ARENA_ARRAY(scratch, uint32_t, input->rows),
                    {arena_new()}};
     BatchKeys keys = batch_keys(scratch, input, &config->keys);

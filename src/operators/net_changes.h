@@ -5,4 +5,5 @@
 
 // For each row 1, -1 for a retraction, or 0 if it is dropped. The retractions that are left are all
 // of rows from before the batch. `identity` lists the columns that a retraction repeats.
-int8_t *net_changes(Arena *arena, const Batch *batch, const ColumnList *identity);
+// With `renews`, a row that is retracted and put back stays as both.
+int8_t *net_changes(Arena *arena, const Batch *batch, const ColumnList *identity, bool renews);

@@ -18,10 +18,12 @@ static bool add_change(Batch *output, RowKind kind, Str packed, Error *err) {
     return row_unpack(&reader, output, batch_add_row(output, kind), err);
 }
 
-static bool put(KeyedTable *table, Str key, uint64_t hash, Str packed, Batch *output, Error *err) {
+static bool put(KeyedTable *table, Str key, uint64_t hash, Str packed, bool renews, Batch *output,
+                Error *err) {
     bool is_new;
     MapEntry *entry = keyed_table_change(table, key, hash, packed.len, &is_new);
-    if (!is_new && str_equal(map_entry_value(entry), packed))
+    // With a time to live, an unchanged row must also renew the state downstream.
+    if (!is_new && !renews && str_equal(map_entry_value(entry), packed))
         return true;
     if (!is_new)
         TRY(add_change(output, ROW_UPDATE_BEFORE, map_entry_value(entry), err));
@@ -52,7 +54,8 @@ static bool normalizer_push(Operator *base, const Batch *input, Error *err) {
         }
         packed.len = 0;
         row_pack(&packed, input, row);
-        TRY(put(table, keys.keys[row], keys.hashes[row], buffer_str(&packed), output, err));
+        TRY(put(table, keys.keys[row], keys.hashes[row], buffer_str(&packed),
+                base->job->state_ttl_ms > 0, output, err));
     }
     return operator_emit(base, output, err);
 }

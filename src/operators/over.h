@@ -45,6 +45,7 @@ typedef struct {
     ARRAY(OverCall) calls;
     TotalsConfig totals;
     bool by_clock;
+    bool newer_first;    // Among rows that tie.
     ColumnList identity; // Of an input that retracts: the columns that a retraction repeats.
 } OverConfig;
 

@@ -65,7 +65,7 @@ static void append_columns(Buffer *out, const Batch *input, size_t row, size_t s
     buffer_append_sized(out, buffer_str(scratch));
 }
 
-// The last to arrive of the rows with those sort keys, which `rank` must hold. NULL if there is
+// The last of the rows with those sort keys, which `rank` must hold. NULL if there is
 // none.
 static MapEntry *last_peer(PartitionOver *self, StateKey key, Buffer *rank) {
     NumberRank last = rank_of_number(INT64_MAX);
@@ -73,6 +73,16 @@ static MapEntry *last_peer(PartitionOver *self, StateKey key, Buffer *rank) {
     MapEntry *entry = ordered_table_floor(self->rows, key, buffer_str(rank));
     rank->len -= sizeof last;
     return entry && str_starts_with(ordered_entry_rank(entry), buffer_str(rank)) ? entry : NULL;
+}
+
+// The number that places a new row among those with its sort keys, which `rank` must hold.
+static int64_t next_arrival(PartitionOver *self, StateKey key, Buffer *rank) {
+    bool newer_first = self->config->newer_first;
+    const MapEntry *peer = newer_first ? ordered_table_ceiling(self->rows, key, buffer_str(rank))
+                                       : last_peer(self, key, rank);
+    if (!peer || !str_starts_with(ordered_entry_rank(peer), buffer_str(rank)))
+        return 0;
+    return number_in_rank(ordered_entry_rank(peer), rank->len) + (newer_first ? -1 : 1);
 }
 
 static void insert_row(PartitionOver *self, StateKey key, Buffer *rank, Str identity,
@@ -83,9 +93,7 @@ static void insert_row(PartitionOver *self, StateKey key, Buffer *rank, Str iden
     buffer_append_sized(&value, identity);
     append_columns(&value, input, row, 0, argument_count, &scratch);
     append_columns(&value, input, row, argument_count, input->column_count, &scratch);
-    const MapEntry *peer = last_peer(self, key, rank);
-    NumberRank arrival =
-        rank_of_number(peer ? number_in_rank(ordered_entry_rank(peer), rank->len) + 1 : 0);
+    NumberRank arrival = rank_of_number(next_arrival(self, key, rank));
     buffer_append_str(rank, number_rank_bytes(&arrival));
     MapEntry *entry = ordered_table_change(self->rows, key, buffer_str(rank), value.len, NULL);
     memcpy(entry->value, value.data, value.len);

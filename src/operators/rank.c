@@ -55,10 +55,12 @@ static const RankedRow *leader_at(const Leaders *leaders, size_t position) {
 
 // Where a place is held by one row, and tells it from the others.
 static bool compare_by_place(Rank *self, const Leaders *before, const Leaders *after, Error *err) {
+    // With a time to live, a duplicate must also renew the state downstream.
+    bool repeats = self->config->ttl_ms > 0 && self->config->last == 1;
     for (size_t i = (size_t)self->config->first - 1; i < MAX(before->count, after->count); i++) {
         const RankedRow *old = leader_at(before, i);
         const RankedRow *new = leader_at(after, i);
-        if (!old || !new || !str_equal(old->row, new->row))
+        if (!old || !new || repeats || !str_equal(old->row, new->row))
             TRY(add_change(self, old, new, err));
     }
     return true;

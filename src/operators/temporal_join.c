@@ -53,8 +53,9 @@ static bool find_versions(TemporalJoin *self, Arena *arena, const DueRows *due, 
         identities = keys_pack(arena, probes, &self->config->identity);
     for (size_t row = 0; row < probes->rows; row++) {
         int64_t time_ms = due->times.items[row];
-        const MapEntry *entry =
-            version_at(self, (StateKey){keys.keys[row], keys.hashes[row]}, time_ms);
+        MapEntry *entry = version_at(self, (StateKey){keys.keys[row], keys.hashes[row]}, time_ms);
+        if (entry && self->timed.base.job->state_ttl_ms > 0) // As in Flink, use keeps it alive.
+            ordered_table_touch(self->versions, entry);
         ByteReader version = {.input = entry ? map_entry_value(entry) : (Str){0}};
         if (self->met) {
             StateKey identity = {

@@ -204,6 +204,23 @@ bool is_unnest(const AstFrom *from) {
     return from && from->kind == AST_FROM_FUNCTION && str_is(from->function.text, "UNNEST");
 }
 
+// COLLECT gives a MAP of counts where Flink has a MULTISET. Naming one column asks for the latter.
+static bool is_multiset(const AstFrom *from, Type collection) {
+    return collection.id == TYPE_MAP && collection.fields[1].type.id == TYPE_INT &&
+           from->column_aliases.count == 1 && !from->with_ordinality;
+}
+
+// Repeats each row as often as its last column says.
+static const Relation *repeat_rows(ExprBinder *exprs, const Relation *rows, bool keeps_empty) {
+    Error never;
+    ExprBuilder build = {exprs, .err = &never};
+    size_t last = rows->schema.count - 1;
+    const Expr *count = expr_column(exprs->arena, last, rows->schema.items[last].type);
+    count = builder_cast(&build, count, type_of(TYPE_BIGINT));
+    size_t column = relation_provide_columns(exprs->arena, &rows, &(Exprs){&count, 1}).items[0];
+    return relation_unnest(exprs->arena, rows, (UnnestConfig){column, keeps_empty});
+}
+
 bool bind_unnest(const Binder *binder, const Input *left, const AstFrom *from, bool keeps_empty,
                  Input *out, Error *err) {
     Arena *arena = binder->arena;
@@ -225,6 +242,10 @@ bool bind_unnest(const Binder *binder, const Input *left, const AstFrom *from, b
     Schema added = schema_concat(
         arena, (Schema){schema->items + rows->schema.count, schema->count - rows->schema.count},
         (Schema){0});
+    if (is_multiset(from, collection->type)) {
+        out->relation = repeat_rows(&exprs, out->relation, keeps_empty);
+        added.count = 1;
+    }
     if (from->alias.text.len > 0 && str_is(added.items[0].name, "EXPR$0"))
         added.items[0].name = from->alias.text;
     Scope right;

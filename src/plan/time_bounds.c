@@ -1,8 +1,10 @@
 #include "plan/time_bounds.h"
 
+#include "expr/functions/time_unit.h"
 #include "plan/exprs.h"
 
 enum { MILLISECOND_DIGITS = 3 };
+static const int64_t longest_ms = INT64_C(10000) * 366 * 24 * 60 * 60 * 1000;
 
 // A time column, moved by a constant.
 typedef struct {
@@ -20,12 +22,23 @@ typedef struct {
 } Comparison;
 
 bool expr_constant_duration(const Expr *expr, int64_t *out_ms) {
-    static const int64_t longest_ms = INT64_C(10000) * 366 * 24 * 60 * 60 * 1000;
     if (expr->kind != EXPR_CONSTANT || expr->type.id != TYPE_INTERVAL_MILLIS ||
         vector_is_null(&expr->constant, 0))
         return false;
     *out_ms = *VALUES(&expr->constant, int64_t);
     return *out_ms >= -longest_ms && *out_ms <= longest_ms;
+}
+
+// What a TIMESTAMPADD adds, if that is always the same number of milliseconds.
+static bool read_added_units(const Expr *call, int64_t *out_ms) {
+    const TimeUnit *unit = call->prepared;
+    const Expr *count = call->args.items[1];
+    if (unit->id < UNIT_MILLISECOND || unit->id > UNIT_WEEK || count->kind != EXPR_CONSTANT ||
+        vector_is_null(&count->constant, 0))
+        return false;
+    Int128 added_ms = vector_get_integer(&count->constant, 0) * (unit->nanos / NANOS_PER_MILLI);
+    *out_ms = (int64_t)added_ms;
+    return added_ms >= -longest_ms && added_ms <= longest_ms;
 }
 
 static bool read_shifted(const Expr *expr, ShiftedTime *out) {
@@ -37,11 +50,16 @@ static bool read_shifted(const Expr *expr, ShiftedTime *out) {
     if (expr_is_call(expr, "CAST"))
         return expr->type.id == args[0]->type.id &&
                expr->type.precision >= args[0]->type.precision && read_shifted(args[0], out);
+    int64_t shift_ms;
+    if (expr_is_call(expr, "TIMESTAMPADD")) {
+        TRY(read_added_units(expr, &shift_ms) && read_shifted(args[2], out));
+        out->offset_ms += shift_ms;
+        return true;
+    }
     bool adds = expr_is_call(expr, "+");
     if ((!adds && !expr_is_call(expr, "-")) || expr->args.count != 2)
         return false;
     bool interval_first = adds && args[0]->kind == EXPR_CONSTANT;
-    int64_t shift_ms;
     if (!expr_constant_duration(args[!interval_first], &shift_ms) ||
         expr->type.precision < MILLISECOND_DIGITS || !read_shifted(args[interval_first], out))
         return false;

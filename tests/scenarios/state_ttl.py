@@ -8,16 +8,21 @@ from scenario_world import Job, World
 SHORT = "SET 'table.exec.state.ttl' = '200ms'"
 
 
-def watched(w: World, name: str) -> tuple[str, Callable[[int, int], None]]:
-    """A table of inserts, and a function that adds a row to it."""
+def watched_records(w: World, name: str, columns: str, record_format: str) -> tuple[str, Callable[[dict], None]]:
+    """A table, and a function that adds a record to it."""
     folder, numbers = w.folder / name, itertools.count()
     folder.mkdir()
 
-    def add(key: int, value: int) -> None:
-        w.write(f"{name}/.next", json.dumps({"k": key, "v": value})).rename(folder / f"{next(numbers):06}.json")
+    def add(record: dict) -> None:
+        w.write(f"{name}/.next", json.dumps(record)).rename(folder / f"{next(numbers):06}.json")
 
-    return f"""CREATE TABLE {name} (k INT, v INT, pt AS PROCTIME()) WITH ('connector' = 'filesystem',
-               'path' = '{folder}', 'format' = 'json', 'source.monitor-interval' = '10ms')""", add
+    return f"""CREATE TABLE {name} ({columns}) WITH ('connector' = 'filesystem',
+               'path' = '{folder}', 'format' = '{record_format}', 'source.monitor-interval' = '10ms')""", add
+
+
+def watched(w: World, name: str) -> tuple[str, Callable[[int, int], None]]:
+    table, add = watched_records(w, name, "k INT, v INT, pt AS PROCTIME()", "json")
+    return table, lambda key, value: add({"k": key, "v": value})
 
 
 def insertions(job: Job) -> int:
@@ -92,3 +97,88 @@ def scenario_explain_marks_state_that_nothing_bounds(w: World) -> None:
         f"{SHORT}; EXPLAIN SELECT {join}": False,
     }
     assert {sql: "UNBOUNDED STATE" in w.sql(tables + sql).out for sql in cases} == cases
+
+
+def scenario_an_update_brings_back_a_row_though_the_join_uses_nothing_that_changed(w: World) -> None:
+    facts, add_fact = watched(w, "facts")
+    names, add_name = watched_records(w, "names", "k INT, name STRING, visits INT", "debezium-json")
+    query = "SELECT /*+ STATE_TTL('f' = '0s') */ f.v, n.name FROM facts AS f LEFT JOIN names AS n ON f.k = n.k"
+    job = w.spawn("run", "--output", "csv", w.write("job.sql", ";".join([SHORT, facts, names, query])))
+
+    def lines() -> list[str]:
+        return job.stdout().splitlines()
+
+    ann = {"k": 1, "name": "Ann", "visits": 0}
+    add_fact(1, 0)
+    w.wait("the first fact gave no row", lambda: "+I,0," in lines())
+    add_name({"op": "c", "after": ann})
+    w.wait("the name was not joined", lambda: "+I,0,Ann" in lines())
+    for number in itertools.count(1):
+        w.sleep(0.4)
+        add_fact(1, number)
+        w.wait("a fact gave no row", lambda: any(line.startswith(f"+I,{number},") for line in lines()))
+        if f"+I,{number}," in lines():
+            break
+    add_name({"op": "u", "before": ann, "after": ann | {"visits": 1}})
+    w.wait("the name did not return", lambda: {f"-D,{number},", f"+I,{number},Ann"} <= set(lines()))
+    job.terminate()
+
+
+def scenario_a_subquery_keeps_a_value_that_keeps_coming(w: World) -> None:
+    (rows, add_row), (wanted, add_wanted) = watched(w, "t"), watched(w, "wanted")
+    job = w.start("SET 'table.exec.state.ttl' = '500ms'", rows, wanted,
+                  "SELECT v FROM t WHERE k IN (SELECT k FROM wanted)")
+    add_wanted(1, 0)
+    add_row(1, 0)
+    for number in range(1, 400):
+        add_wanted(1, 0)
+        if number > 25:
+            add_row(1, number)
+        w.sleep(0.05)
+        if any(int(row[0]) > 0 for row in job.table()):
+            break
+    assert number < 399
+    job.stop()
+
+
+def scenario_a_duplicate_is_passed_on_to_renew_what_follows(w: World) -> None:
+    latest = "SELECT k, v FROM t QUALIFY ROW_NUMBER() OVER (PARTITION BY k ORDER BY pt DESC) = 1"
+    table, add = watched(w, "t")
+    job = w.start("SET 'table.exec.state.ttl' = '1d'", table, latest)
+    add(1, 5)
+    w.expect_changes(job, [("+I", 1, 5)])
+    add(1, 5)
+    w.expect_changes(job, [("+I", 1, 5), ("-U", 1, 5), ("+U", 1, 5)])
+    job.stop()
+
+
+def scenario_a_repeated_upsert_is_passed_on_to_renew_what_follows(w: World) -> None:
+    table, add = watched_records(w, "t", "k INT PRIMARY KEY NOT ENFORCED, v INT", "debezium-json")
+    job = w.start("SET 'table.exec.state.ttl' = '1d'", "SET 'table.exec.source.cdc-events-duplicate' = 'true'",
+                  table, "SELECT k, v FROM t")
+    add({"op": "c", "after": {"k": 1, "v": 5}})
+    add({"op": "c", "after": {"k": 1, "v": 5}})
+    w.expect_changes(job, [("+I", 1, 5), ("-U", 1, 5), ("+U", 1, 5)])
+    job.stop()
+
+
+def version_outlives_its_time_to_live(w: World, ttl_s: int) -> bool:
+    timed = "k INT, v INT, ts AS TO_TIMESTAMP_LTZ(v, 0), WATERMARK FOR ts AS ts"
+    orders, add_order = watched_records(w, f"orders{ttl_s}", timed, "json")
+    rates, add_rate = watched_records(w, f"rates{ttl_s}", f"{timed}, PRIMARY KEY (k) NOT ENFORCED", "json")
+    job = w.start(f"SET 'table.exec.state.ttl' = '{ttl_s}s'", orders, rates,
+                  f"""SELECT o.v, r.v FROM orders{ttl_s} AS o
+                      LEFT JOIN rates{ttl_s} FOR SYSTEM_TIME AS OF o.ts AS r ON o.k = r.k""")
+    add_rate({"k": 1, "v": 1})
+    add_rate({"k": 2, "v": 1000})
+    for second in range(1, 10):
+        add_order({"k": 1, "v": second})
+        w.wait("an order gave no row", lambda: insertions(job) == second)
+        w.sleep(ttl_s / 5)
+    job.stop()
+    return all(row[1] is not None for row in job.table())
+
+
+def scenario_a_temporal_join_keeps_a_version_that_is_in_use(w: World) -> None:
+    """A busy machine may leave a longer gap than the time to live, so longer ones are tried too."""
+    assert any(version_outlives_its_time_to_live(w, ttl_s) for ttl_s in (1, 4, 12))

@@ -204,6 +204,9 @@ static bool settle_over(const Planner *planner, Relation *copy, const Relation *
     over.config.by_clock =
         over.follows_time &&
         relation_time_attribute(fed, over.config.order.items[0].column).kind == TIME_CLOCK;
+    const SortKeys *order = &over.config.order;
+    over.config.newer_first =
+        ends_in_proctime(fed, order) && order->items[order->count - 1].descending;
     TRY(refuse_unrepeated_keys(planner, &over.config, fed, copy->span, err));
     copy->class = &over_relation;
     copy->details = arena_copy(arena, &over, sizeof over);

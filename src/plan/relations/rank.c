@@ -47,28 +47,21 @@ static void assign_rank(Arena *arena, Relation *relation) {
                                            (uint64_t)config->last);
 }
 
-static const Expr *only_sort_key(Arena *arena, const Relation *relation) {
-    const SortKeys *order = &rank_of(relation)->config.order;
-    if (order->count != 1 || rank_of(relation)->config.kind != RANK_ROW_NUMBER)
-        return NULL;
-    return expr_column(arena, order->items[0].column,
-                       relation->schema.items[order->items[0].column].type);
+bool ends_in_proctime(const Relation *rows, const SortKeys *order) {
+    return order->count > 0 &&
+           relation_time_attribute(rows, order->items[order->count - 1].column).kind == TIME_CLOCK;
 }
 
 // Processing time is the order of arrival, which a clock would only blur.
-static RankConfig effective_config(const Relation *relation) {
-    CLEANUP(arena_free) Arena *scratch = arena_new();
+RankConfig rank_effective_config(const Relation *relation) {
     RankConfig config = rank_of(relation)->config;
-    const Expr *key = only_sort_key(scratch, relation);
-    if (key && relation_is_proctime(relation_input(relation), key)) {
-        config.newer_first = config.order.items[0].descending;
-        config.order = (SortKeys){0};
-    }
+    if (config.kind == RANK_ROW_NUMBER && ends_in_proctime(relation_input(relation), &config.order))
+        config.newer_first = config.order.items[--config.order.count].descending;
     return config;
 }
 
 static bool takes_first_rows(const Relation *relation, const JobConfig *job) {
-    RankConfig config = effective_config(relation);
+    RankConfig config = rank_effective_config(relation);
     return config.kind == RANK_ROW_NUMBER && config.order.count == 0 && !config.newer_first &&
            !relation_updates(relation_input(relation), job);
 }
@@ -175,7 +168,7 @@ static const Relation *prune_rank(const Planner *planner, const Relation *relati
                                   const ColumnList *wanted) {
     Arena *arena = planner->arena;
     const Relation *input = relation_input(relation);
-    RankConfig config = effective_config(relation);
+    RankConfig config = rank_effective_config(relation);
     config.emits_place = column_list_find(wanted, input->schema.count, NULL);
     if (!rank_of(relation)->is_order_by && config.last == NO_LIMIT && !config.emits_place)
         return relation_prune(planner, input, wanted);
@@ -204,14 +197,6 @@ static bool check_rank(const Planner *planner, const Relation *relation, Error *
     if (planner->config->mode == RUNTIME_BATCH || rank->config.last != NO_LIMIT ||
         takes_first_rows(relation, planner->config))
         return true;
-    if (!rank->is_order_by) {
-        error_set(err, relation->span,
-                  "on a stream, %s needs a filter that limits it, or must be in rising order of a "
-                  "time attribute",
-                  relation->name.data);
-        return WITH_HINT(err,
-                         "For a top-N, give it a name and select WHERE name <= 10 from the query.");
-    }
     if (rank->config.order.count == 0)
         return FAIL_AT(err, relation->span, "on a stream that updates, OFFSET needs a LIMIT");
     error_set(
@@ -246,7 +231,7 @@ static Node *lower_rank(const Lowering *self, const Relation *relation,
     const Relation *input = relation_input(relation);
     bool only_counts = takes_first_rows(relation, self->config);
     bool input_retracts = relation_updates(input, self->config);
-    RankConfig config = effective_config(relation);
+    RankConfig config = rank_effective_config(relation);
     if (input_retracts)
         config.identity = relation_repeating_columns(self->arena, input);
     Node *node = lowering_chain(self, only_counts ? &first_rows_class : &rank_class,

@@ -18,4 +18,7 @@ static inline const Rank *rank_of(const Relation *relation) {
 
 bool rank_function_find(Str name, RankKind *out);
 const Relation *relation_rank(Arena *arena, const Relation *input, Rank rank, Span span);
+bool ends_in_proctime(const Relation *rows, const SortKeys *order);
+// With the order of arrival in place of a last sort key that is processing time.
+RankConfig rank_effective_config(const Relation *relation);
 Str explain_rank(Arena *arena, const RankConfig *config, const Schema *schema);

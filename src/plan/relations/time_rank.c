@@ -156,6 +156,8 @@ static const Relation *limit_in_time(Arena *arena, const Relation *rank) {
     size_t start;
     const Window *window = relation_find_window(input, &config.rank.partition, &start, &config.end);
     if (window && !window->by_clock) {
+        if (ends_in_proctime(input, order))
+            config.rank = rank_effective_config(rank);
         config.window = *window;
         return recast(arena, rank, &window_rank_relation, config);
     }
