@@ -23,7 +23,7 @@ import main_job
 from flink_cluster import connector_jars
 from scenario_process import Process
 from scenario_servers import HOST, PASSWORD, ROOT
-from scenario_world import World
+from scenario_world import Options, World
 from versus import Cost
 
 CUSTOMERS = 100_000
@@ -50,11 +50,14 @@ class Contestant:
     def __init__(self, world: World, name: str, command: list[object], environment: dict[str, str]) -> None:
         self.world, self.name, self._command, self._environment = world, name, command, environment
 
-    def _script(self, folder: Path, source: dict[str, object], flush_interval: str) -> str:
+    def _script(self, folder: Path, source: Options, flush_interval: str) -> str:
         text = main_job.PATH.read_text().replace("/mart'", "/mart?reWriteBatchedInserts=true'")
-        sink = {"sink.buffer-flush.max-rows": 5000, "sink.buffer-flush.interval": flush_interval}
-        for table, options in (("orders", {"server-time-zone": "UTC", **source}), ("customers", CACHE),
-                               ("enriched_orders", sink)):
+        tables: dict[str, Options] = {
+            "orders": {"server-time-zone": "UTC", **source},
+            "customers": CACHE,
+            "enriched_orders": {"sink.buffer-flush.max-rows": 5000, "sink.buffer-flush.interval": flush_interval},
+        }
+        for table, options in tables.items():
             added = "".join(f", '{key}' = '{value}'" for key, value in options.items())
             text = text.replace(f"= '{table}'\n", f"= '{table}'{added}\n")
         return string.Template(SETTINGS + text).substitute(
@@ -62,7 +65,7 @@ class Contestant:
             postgres_host=HOST, postgres_port=self.world.postgres_server.port, postgres_password=PASSWORD)
 
     @contextmanager
-    def running(self, title: str, source: dict[str, object], flush_interval: str = "1s") -> Iterator[Process]:
+    def running(self, title: str, source: Options, flush_interval: str = "1s") -> Iterator[Process]:
         folder = self.world.folder / f"{self.name}-{title}"
         script = self.world.write(f"{folder.name}/job.sql", self._script(folder, source, flush_interval))
         job = Process([*self._command, script], folder / "job", "", self._environment, TIMEOUT_S)
@@ -78,7 +81,7 @@ class Contestant:
                 sys.exit(f"{self.name} did not fill the target\n{job.stderr()[-2000:]}")
             time.sleep(0.05)
 
-    def cost(self, title: str, source: dict[str, object], last_id: int) -> Cost:
+    def cost(self, title: str, source: Options, last_id: int) -> Cost:
         """Runs the job until the last order has arrived and the target is whole."""
         orders = self.world.source.rows("SELECT COUNT(*) FROM orders")[0][0]
         began = time.monotonic()
@@ -107,7 +110,7 @@ class Contestant:
         return [(arrived.timestamp() - committed[order]) * 1000 for order, arrived in arrivals]
 
 
-def from_here(world: World) -> dict[str, object]:
+def from_here(world: World) -> Options:
     file, position = world.server.position()
     return {"scan.startup.mode": "specific-offset", "scan.startup.specific-offset.file": file,
             "scan.startup.specific-offset.pos": position}
@@ -133,7 +136,7 @@ def fill_source(world: World, rows: int) -> None:
                          INSERT INTO orders {orders_query(f'seq_{FIRST_ID}_to_{rows}')}""")
 
 
-def write_log(world: World, rows: int) -> dict[str, object]:
+def write_log(world: World, rows: int) -> Options:
     """Empties the orders, and returns where their new history begins: of 40 changes, 20 insert and 16 update."""
     world.source.run("TRUNCATE orders")
     start = from_here(world)
@@ -148,7 +151,7 @@ def write_log(world: World, rows: int) -> dict[str, object]:
     return start
 
 
-def compare(contestants: list[Contestant], title: str, source: dict[str, object], last_id: int,
+def compare(contestants: list[Contestant], title: str, source: Options, last_id: int,
             start_up: Cost | None) -> Cost:
     """Prints a line of the table, and returns Flink's cost."""
     costs = []

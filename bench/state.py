@@ -53,7 +53,7 @@ def peak_mb(job: subprocess.Popen[bytes], wanted_status: int) -> float:
     job.returncode = os.waitstatus_to_exitcode(status)
     if job.returncode != wanted_status:
         sys.exit(f"the job ended with status {job.returncode}")
-    return usage.ru_maxrss / 1024
+    return float(usage.ru_maxrss) / 1024
 
 
 def large_state(engine: Path, keys: int) -> bool:

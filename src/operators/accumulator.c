@@ -13,9 +13,9 @@ static void add_counts(const Addition *addition, Vector *totals) {
 // Unsigned, to wrap as Java does.
 static void add_integers(const Addition *addition, Vector *totals) {
     const uint64_t *values = addition->values->values;
+    uint64_t *sums = totals->values;
     for (size_t row = addition->start; row < addition->end; row++)
-        VALUES(totals, uint64_t)
-        [addition->groups[row]] += values[row] * (uint64_t)addition->weights[row];
+        sums[addition->groups[row]] += values[row] * (uint64_t)addition->weights[row];
 }
 
 static void add_decimal(Vector *totals, size_t group, Int128 value) {

@@ -15,7 +15,7 @@ typedef enum {
 
 typedef struct {
     MessageKind kind;
-    Batch *batch; // A reference that travels with the message.
+    Batch *batch;   // A reference that travels with the message.
     bool is_second; // The batch is for `push_second`.
     int64_t time_ms;
     uint64_t epoch;

@@ -103,7 +103,8 @@ def render(kind: str, output: str) -> str:
 
 
 def run_job(engine: Path, script: Path, settings: Settings) -> Outcome:
-    flags = [f"-D{key}={value}" for key, value in {"table.local-time-zone": "UTC", **settings}.items()]
+    zoned: Settings = {"table.local-time-zone": "UTC", **settings}
+    flags = [f"-D{key}={value}" for key, value in zoned.items()]
     return subprocess.run([engine, "run", "--output", "csv", *flags, script], capture_output=True,
                           timeout=TIMEOUT_S, stdin=subprocess.DEVNULL, check=False)
 

@@ -125,8 +125,8 @@ def scenario_a_merged_target_only_grows(w: World) -> None:
         CREATE TABLE s3 (id INT PRIMARY KEY, only2 DATE);
         INSERT INTO s2 VALUES (X'00FF', 5, 6, 7)""")
     expect_events(w, job, [
-        "CreateTable merged columns={`id` BIGINT NOT NULL,`a` FLOAT NOT NULL,`b` DECIMAL(21, 2),`only1` INT,`only2` BYTES}, "
-        "primaryKeys=id",
+        ("CreateTable merged columns={`id` BIGINT NOT NULL,`a` FLOAT NOT NULL,`b` DECIMAL(21, 2),`only1` INT,`only2` BYTES}, "
+        "primaryKeys=id"),
         "INSERT merged [1, 2.0, 3.25, 4, null]", "AlterColumnType merged {a=FLOAT}", "AddColumn merged [`renamed` INT]",
         "AlterColumnType merged {only2=STRING}", "INSERT merged [7, 6.0, 5.00, null, AP8=, null]"])
     job.stop().restart().streaming()

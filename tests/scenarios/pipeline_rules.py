@@ -52,8 +52,8 @@ def scenario_projections(w: World) -> None:
             ("{`word` STRING NOT NULL,`id` INT NOT NULL,`n` INT}, primaryKeys=word;id, partitionKeys=word, options=(a=1,2, b=x=y)",
              "[AB, 1, 5]"),
         ("projection: id, __namespace_name__, __schema_name__, __table_name__ AS t, __data_event_type__ AS e, op_ts",):
-            ("{`id` INT NOT NULL,`__namespace_name__` STRING,`__schema_name__` STRING,`t` STRING,`e` STRING,`op_ts` BIGINT}, "
-             "primaryKeys=id", "[1, , shop, t, +I, 0]"),
+            (("{`id` INT NOT NULL,`__namespace_name__` STRING,`__schema_name__` STRING,`t` STRING,`e` STRING,`op_ts` BIGINT}, "
+             "primaryKeys=id"), "[1, , shop, t, +I, 0]"),
     }
     for lines, (columns, row) in cases.items():
         rules = transform(*lines) + "  - {source-table: 'shop.\\.*', projection: unused}"
@@ -197,9 +197,9 @@ def scenario_values_prints_as_flink_cdc_does(w: World) -> None:
     assert run_once(w).out == (
         "CreateTableEvent{tableId=shop.t, schema=columns={`id` INT NOT NULL,`n` INT,`word` VARCHAR(8)}, primaryKeys=id, options=()}\n"
         "DataChangeEvent{tableId=shop.t, before=[], after=[1, null, ab], op=INSERT, meta=()}\n")
-    for options, printed in (({"print.enabled": "false"}, []), ({"exclude.schema.changes": "create"}, ["INSERT shop.t [1, null, ab]"])):
+    for options, wanted in (({"print.enabled": "false"}, []), ({"exclude.schema.changes": "create"}, ["INSERT shop.t [1, null, ab]"])):
         w.write("job.yaml", job_file(w, {**VALUES, **options}, ONCE))
-        assert events(w.millrace("run", "job.yaml").out) == printed
+        assert events(w.millrace("run", "job.yaml").out) == wanted
 
 
 def scenario_the_job_goes_by_its_name(w: World) -> None:

@@ -103,7 +103,7 @@ def scenario_an_update_brings_back_a_row_though_the_join_uses_nothing_that_chang
     facts, add_fact = watched(w, "facts")
     names, add_name = watched_records(w, "names", "k INT, name STRING, visits INT", "debezium-json")
     query = "SELECT /*+ STATE_TTL('f' = '0s') */ f.v, n.name FROM facts AS f LEFT JOIN names AS n ON f.k = n.k"
-    job = w.spawn("run", "--output", "csv", w.write("job.sql", ";".join([SHORT, facts, names, query])))
+    job = w.spawn("run", "--output", "csv", w.write("job.sql", f"{SHORT};{facts};{names};{query}"))
 
     def lines() -> list[str]:
         return job.stdout().splitlines()
@@ -116,7 +116,7 @@ def scenario_an_update_brings_back_a_row_though_the_join_uses_nothing_that_chang
     for number in itertools.count(1):
         w.sleep(0.4)
         add_fact(1, number)
-        w.wait("a fact gave no row", lambda: any(line.startswith(f"+I,{number},") for line in lines()))
+        w.wait("a fact gave no row", lambda number=number: any(line.startswith(f"+I,{number},") for line in lines()))
         if f"+I,{number}," in lines():
             break
     add_name({"op": "u", "before": ann, "after": ann | {"visits": 1}})
@@ -173,7 +173,7 @@ def version_outlives_its_time_to_live(w: World, ttl_s: int) -> bool:
     add_rate({"k": 2, "v": 1000})
     for second in range(1, 10):
         add_order({"k": 1, "v": second})
-        w.wait("an order gave no row", lambda: insertions(job) == second)
+        w.wait("an order gave no row", lambda second=second: insertions(job) == second)
         w.sleep(ttl_s / 5)
     job.stop()
     return all(row[1] is not None for row in job.table())

@@ -7,7 +7,9 @@
 #include "connectors/cdc/event.h"
 #include "connectors/cdc/rds_api.h"
 
-#define LOG_MAGIC STR("\xfe" "bin")
+#define LOG_MAGIC \
+    STR("\xfe"    \
+        "bin")
 
 enum { WINDOW_DAYS = 7, RETENTION_DAYS = 730, LINK_MARGIN_S = 60, UPLOAD_PAUSE_MS = 1000 };
 
@@ -100,7 +102,8 @@ static bool search(RdsArchive *archive, Str name, const RdsFile **out, Error *er
         return true;
     error_set(err, (Span){0}, "%.*s is neither on the server nor among the archives of node %.*s",
               STR_ARG(name), STR_ARG(archive->primary));
-    return WITH_HINT(err, "Start later, or without the checkpoint, and keep log backups for longer.");
+    return WITH_HINT(err,
+                     "Start later, or without the checkpoint, and keep log backups for longer.");
 }
 
 static bool find_ready(RdsArchive *archive, Str name, const RdsFile **out, Error *err) {

@@ -29,9 +29,11 @@ static const MetricClass rows_read = {"numSnapshotRowsRead", METRIC_GAUGE,
 static const MetricClass rows_estimated = {"numSnapshotRowsEstimated", METRIC_GAUGE,
                                            "The table's rows, by the server's estimate."};
 static const MetricClass start_time = {"snapshotStartTime", METRIC_GAUGE,
-                                       "When this process began on the table, since 1970.", METRIC_MILLISECONDS};
+                                       "When this process began on the table, since 1970.",
+                                       METRIC_MILLISECONDS};
 static const MetricClass end_time = {"snapshotEndTime", METRIC_GAUGE,
-                                     "When its snapshot ended, since 1970; 0 until then.", METRIC_MILLISECONDS};
+                                     "When its snapshot ended, since 1970; 0 until then.",
+                                     METRIC_MILLISECONDS};
 
 LagMetrics lag_metrics_new(Operator *source) {
     LagMetrics metrics = {operator_metric(source, &fetch_lag, (Str){0}),
