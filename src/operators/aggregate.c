@@ -123,7 +123,7 @@ static Selection list_changes(const Aggregate *self, const Groups *groups, const
     const int64_t *counts = totals_row_counts(groups->totals);
     bool retracts = self->base.node->changelog == CHANGELOG_RETRACT;
     // With a time to live, what is downstream must hear of the group or its own state would expire.
-    bool repeats = self->config->ttl_ms > 0 && self->base.node->changelog != CHANGELOG_APPEND;
+    bool repeats = self->config->ttl_ms > 0;
     for (uint32_t now = 0; now < groups->count; now++) {
         uint32_t before = (uint32_t)groups->count + now;
         if (counts[before] == 0 && counts[now] > 0) {

@@ -19,11 +19,6 @@ typedef struct {
     uint32_t matches;
 } Single;
 
-bool join_counts_twins(const JoinConfig *config, size_t side) {
-    const JoinSideConfig *own = &config->sides[side];
-    return side == RIGHT_SIDE && !config->emits_pairs && own->ttl_ms > 0;
-}
-
 bool join_rows_open(Operator *owner, size_t side, JoinRows *self, Error *err) {
     const Node *input = owner->node->inputs.items[side];
     const JoinSideConfig *config = &((const JoinConfig *)owner->node->config)->sides[side];
@@ -38,7 +33,7 @@ bool join_rows_open(Operator *owner, size_t side, JoinRows *self, Error *err) {
         if (!column_list_find(&config->identity, column, NULL))
             self->packing_order[count++] = column;
     StateExpiry expiry = {config->ttl_ms};
-    if (input->changelog != CHANGELOG_APPEND || join_counts_twins(owner->node->config, side))
+    if (input->changelog != CHANGELOG_APPEND)
         return operator_open_ordered(owner, expiry, &self->singles, err);
     return operator_open_keyed(owner, expiry, &self->heads, err) &&
            operator_open_keyed(owner, expiry, &self->chunks, err);

@@ -28,9 +28,6 @@ typedef struct {
     Buffer records;
 } JoinRows;
 
-// Whether a side's equal rows share an entry even if it only inserts, so that each renews it.
-bool join_counts_twins(const JoinConfig *config, size_t side);
-
 MUST_USE bool join_rows_open(Operator *owner, size_t side, JoinRows *self, Error *err);
 void join_rows_close(JoinRows *self);
 void join_rows_start_batch(JoinRows *self, const StateKey *keys, size_t key_count);

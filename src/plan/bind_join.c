@@ -204,21 +204,35 @@ bool is_unnest(const AstFrom *from) {
     return from && from->kind == AST_FROM_FUNCTION && str_is(from->function.text, "UNNEST");
 }
 
-// COLLECT gives a MAP of counts where Flink has a MULTISET. Naming one column asks for the latter.
+// COLLECT gives a MAP of counts where Flink has a MULTISET, so the query has to tell which it
+// means.
 static bool is_multiset(const AstFrom *from, Type collection) {
-    return collection.id == TYPE_MAP && collection.fields[1].type.id == TYPE_INT &&
-           from->column_aliases.count == 1 && !from->with_ordinality;
+    TRY(collection.id == TYPE_MAP && collection.fields[1].type.id == TYPE_INT &&
+        !from->with_ordinality);
+    bool counts_rows =
+        collection.fields[0].type.id == TYPE_ROW && collection.fields[1].type.not_null;
+    return counts_rows || from->column_aliases.count == 1;
 }
 
-// Repeats each row as often as its last column says.
-static const Relation *repeat_rows(ExprBinder *exprs, const Relation *rows, bool keeps_empty) {
+static const Relation *unnest_value(Arena *arena, const Relation *rows, const Expr *collection,
+                                    UnnestConfig config) {
+    config.collection = relation_provide_columns(arena, &rows, &(Exprs){&collection, 1}).items[0];
+    return relation_unnest(arena, rows, config);
+}
+
+// Repeats the rows once for each element of the multiset, and returns that as an ARRAY of one.
+static const Expr *spread_multiset(ExprBinder *exprs, const Relation **rows, const Expr *multiset,
+                                   bool keeps_empty) {
+    Arena *arena = exprs->arena;
+    UnnestConfig config = {.keeps_empty = keeps_empty};
+    const Relation *entries = unnest_value(arena, *rows, multiset, config);
+    Exprs columns = schema_columns(arena, &entries->schema);
+    const Expr *element = columns.items[columns.count - 2];
+    const Expr *count = columns.items[columns.count - 1];
     Error never;
     ExprBuilder build = {exprs, .err = &never};
-    size_t last = rows->schema.count - 1;
-    const Expr *count = expr_column(exprs->arena, last, rows->schema.items[last].type);
-    count = builder_cast(&build, count, type_of(TYPE_BIGINT));
-    size_t column = relation_provide_columns(exprs->arena, &rows, &(Exprs){&count, 1}).items[0];
-    return relation_unnest(exprs->arena, rows, (UnnestConfig){column, keeps_empty});
+    *rows = unnest_value(arena, entries, builder_cast(&build, count, type_of(TYPE_BIGINT)), config);
+    return BUILD(&build, "ARRAY", element);
 }
 
 bool bind_unnest(const Binder *binder, const Input *left, const AstFrom *from, bool keeps_empty,
@@ -235,21 +249,19 @@ bool bind_unnest(const Binder *binder, const Input *left, const AstFrom *from, b
         return FAIL_AT(err, argument->value->span, "UNNEST needs an ARRAY or a MAP, but this is %s",
                        type_name(arena, collection->type));
     const Relation *rows = left->relation;
-    size_t column = relation_provide_columns(arena, &rows, &(Exprs){&collection, 1}).items[0];
-    out->relation =
-        relation_unnest(arena, rows, (UnnestConfig){column, keeps_empty, from->with_ordinality});
+    if (is_multiset(from, collection->type))
+        collection = spread_multiset(&exprs, &rows, collection, keeps_empty);
+    out->relation = unnest_value(
+        arena, rows, collection,
+        (UnnestConfig){.keeps_empty = keeps_empty, .with_ordinality = from->with_ordinality});
+    size_t start = relation_input(out->relation)->schema.count;
     const Schema *schema = &out->relation->schema;
-    Schema added = schema_concat(
-        arena, (Schema){schema->items + rows->schema.count, schema->count - rows->schema.count},
-        (Schema){0});
-    if (is_multiset(from, collection->type)) {
-        out->relation = repeat_rows(&exprs, out->relation, keeps_empty);
-        added.count = 1;
-    }
+    Schema added =
+        schema_concat(arena, (Schema){schema->items + start, schema->count - start}, (Schema){0});
     if (from->alias.text.len > 0 && str_is(added.items[0].name, "EXPR$0"))
         added.items[0].name = from->alias.text;
     Scope right;
-    TRY(scope_for_from(arena, from, (Namespace){0}, added, rows->schema.count, &right, err));
+    TRY(scope_for_from(arena, from, (Namespace){0}, added, start, &right, err));
     return join_scopes(arena, &left->scope, &right, from->span, &out->scope, err);
 }
 

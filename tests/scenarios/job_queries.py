@@ -60,3 +60,5 @@ def scenario_unnest_repeats_what_collect_has_counted(w: World) -> None:
     values = ["a,10", "a,30", "a,30", "b,20", "b,20"]
     assert final_rows(w, f"{collected} CROSS JOIN UNNEST(m) AS t (x)") == values
     assert final_rows(w, f"{collected} LEFT JOIN UNNEST(m) AS t (x) ON TRUE") == [*values, "c,"]
+    pairs = "SELECT x, y FROM (SELECT COLLECT(ROW(v, n)) AS m FROM e WHERE id < 5), UNNEST(m) AS t (x, y)"
+    assert final_rows(w, pairs) == ["10,2", "20,1", "30,2", "30,2"]

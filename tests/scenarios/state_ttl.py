@@ -124,10 +124,9 @@ def scenario_an_update_brings_back_a_row_though_the_join_uses_nothing_that_chang
     job.terminate()
 
 
-def scenario_a_subquery_keeps_a_value_that_keeps_coming(w: World) -> None:
+def expect_value_that_keeps_coming_to_match(w: World, query: str) -> None:
     (rows, add_row), (wanted, add_wanted) = watched(w, "t"), watched(w, "wanted")
-    job = w.start("SET 'table.exec.state.ttl' = '500ms'", rows, wanted,
-                  "SELECT v FROM t WHERE k IN (SELECT k FROM wanted)")
+    job = w.start("SET 'table.exec.state.ttl' = '500ms'", rows, wanted, query)
     add_wanted(1, 0)
     add_row(1, 0)
     for number in range(1, 400):
@@ -135,16 +134,32 @@ def scenario_a_subquery_keeps_a_value_that_keeps_coming(w: World) -> None:
         if number > 25:
             add_row(1, number)
         w.sleep(0.05)
-        if any(int(row[0]) > 0 for row in job.table()):
+        if any(int(change[1]) > 0 for change in job.changes()):
             break
     assert number < 399
     job.stop()
 
 
-def scenario_a_duplicate_is_passed_on_to_renew_what_follows(w: World) -> None:
-    latest = "SELECT k, v FROM t QUALIFY ROW_NUMBER() OVER (PARTITION BY k ORDER BY pt DESC) = 1"
+def scenario_a_subquery_keeps_a_value_that_keeps_coming(w: World) -> None:
+    expect_value_that_keeps_coming_to_match(w, "SELECT v FROM t WHERE k IN (SELECT k FROM wanted)")
+
+
+def scenario_a_subquery_with_no_key_keeps_a_value_that_keeps_coming(w: World) -> None:
+    expect_value_that_keeps_coming_to_match(w, "SELECT v FROM t WHERE EXISTS (SELECT 1 FROM wanted)")
+
+
+def scenario_distinct_passes_on_a_duplicate_to_renew_what_follows(w: World) -> None:
+    expect_duplicate_to_be_passed_on(w, "SELECT DISTINCT k, v FROM t")
+
+
+def scenario_deduplication_passes_on_a_duplicate_to_renew_what_follows(w: World) -> None:
+    expect_duplicate_to_be_passed_on(
+        w, "SELECT k, v FROM t QUALIFY ROW_NUMBER() OVER (PARTITION BY k ORDER BY pt DESC) = 1")
+
+
+def expect_duplicate_to_be_passed_on(w: World, query: str) -> None:
     table, add = watched(w, "t")
-    job = w.start("SET 'table.exec.state.ttl' = '1d'", table, latest)
+    job = w.start("SET 'table.exec.state.ttl' = '1d'", table, query)
     add(1, 5)
     w.expect_changes(job, [("+I", 1, 5)])
     add(1, 5)

@@ -50,9 +50,11 @@ static void assign_aggregate(Arena *arena, Relation *relation) {
             meaning_add_expr(relation->meaning, config->totals.results.items[i], NULL));
 }
 
+// With a time to live even DISTINCT does, since each duplicate must renew the state downstream.
 static bool aggregate_updates(const Relation *relation, const JobConfig *config) {
+    const AggregateConfig *aggregate = aggregate_of(relation);
     return config->mode == RUNTIME_STREAMING &&
-           (aggregate_of(relation)->totals.results.count > 0 ||
+           (aggregate->totals.results.count > 0 || aggregate->ttl_ms > 0 ||
             relation_updates(relation_input(relation), config));
 }
 

@@ -1,5 +1,4 @@
 // A join's node. Keys that are not plain columns are first computed, as further columns.
-#include "operators/join_rows.h"
 #include "plan/explain.h"
 #include "plan/exprs.h"
 #include "plan/lowering.h"
@@ -27,9 +26,7 @@ static const Relation *prepare_side(const Lowering *self, const Relation *relati
     const Relation *input = relation->inputs.items[side];
     *config = join_type_emits(join->type, side);
     config->ttl_ms = join->ttl_ms[side];
-    // A twin renews its row's time to live, and so must arrive. Without a key that costs too much.
-    bool needs_twins = config->ttl_ms > 0 && keys->count > 0;
-    if (side == RIGHT_SIDE && !join_type_emits_pairs(join->type) && !needs_twins)
+    if (side == RIGHT_SIDE && !join_type_emits_pairs(join->type))
         input = without_twins(self->arena, input, config->ttl_ms);
     config->keys = relation_provide_columns(self->arena, &input, keys);
     if (relation_updates(input, self->config))
@@ -95,8 +92,6 @@ Node *join_lower(const Lowering *self, const Relation *relation, const ColumnLis
         ARRAY_PUSH(arena, &node->inputs, lowered);
         meaning = meaning_add_names(meaning_add_number(meaning, lowered->changelog),
                                     &input->column_meanings);
-        if (join_counts_twins(config, side))
-            meaning = meaning_add(meaning, STR("twins"));
     }
     fit_columns(arena, relation, node, keys.residual, config);
     node->config = config;
