@@ -25,6 +25,7 @@ import versus
 JOBS = versus.HERE / "nexmark-jobs"
 FLINK = versus.TOOLS / "flink-sql"
 UNCHECKED = {"q12"}
+UPSERTED_BY_FLINK = {"q9"}  # It prints the new row of an update, but not the old.
 CHECKED_ROWS = 120_000
 LABELS = 10_000
 # Flink's result does not then depend on the order in which its readers happen to take the parts of a file.
@@ -37,10 +38,12 @@ class Table(NamedTuple):
     digest: int  # The sum of those of its rows, so their order does not count.
 
 
-def final_table(changelog: Path) -> Table:
+def final_table(changelog: Path, upserts: bool = False) -> Table:
+    """With `upserts`, each row replaces the last that had its first column."""
     rows = digest = 0
-    with open(changelog, "rb") as changes:
-        changes.readline()
+    with open(changelog, "rb") as file:
+        file.readline()
+        changes = {change.split(b",")[1]: change for change in file}.values() if upserts else file
         for change in changes:
             sign = 1 if change.startswith(b"+") else -1
             rows += sign
@@ -108,7 +111,7 @@ class Flink:
         if not record.exists():
             script = self.inputs.write_script(text, self.inputs.small)
             self.run(script)
-            record.write_text(json.dumps(final_table(Path(f"{script}.out"))))
+            record.write_text(json.dumps(final_table(Path(f"{script}.out"), name in UPSERTED_BY_FLINK)))
         return Table(*json.loads(record.read_text()))
 
     def cpu(self, name: str) -> float:

@@ -123,6 +123,7 @@ static bool take_agreed(Inbox *inbox, Message *out) {
     size_t at_barrier = 0;
     size_t idle = 0;
     int64_t least_ms = INT64_MAX;
+    int64_t greatest_ms = INT64_MIN;
     for (size_t i = 0; i < inbox->channel_count; i++) {
         const Channel *channel = &inbox->channels[i];
         if (channel->ended)
@@ -130,21 +131,24 @@ static bool take_agreed(Inbox *inbox, Message *out) {
         open++;
         at_barrier += channel->at_barrier;
         idle += channel->idle;
+        greatest_ms = MAX(greatest_ms, channel->watermark_ms);
         if (!channel->idle)
             least_ms = MIN(least_ms, channel->watermark_ms);
     }
+    // With all idle, the outcome must not depend on which of them fell idle last.
+    int64_t agreed_ms = idle == open ? greatest_ms : least_ms;
     if (open == 0) {
         *out = (Message){.kind = MESSAGE_END};
     } else if (at_barrier == open) {
         for (size_t i = 0; i < inbox->channel_count; i++)
             inbox->channels[i].at_barrier = false;
         *out = (Message){.kind = MESSAGE_BARRIER, .epoch = inbox->barrier_epoch};
+    } else if (agreed_ms > inbox->watermark_ms) {
+        inbox->watermark_ms = agreed_ms;
+        *out = (Message){.kind = MESSAGE_WATERMARK, .time_ms = agreed_ms};
     } else if (idle == open && !inbox->idle) {
         inbox->idle = true;
         *out = (Message){.kind = MESSAGE_IDLE};
-    } else if (idle < open && least_ms > inbox->watermark_ms) {
-        inbox->watermark_ms = least_ms;
-        *out = (Message){.kind = MESSAGE_WATERMARK, .time_ms = least_ms};
     } else {
         return false;
     }
@@ -193,7 +197,8 @@ static bool take_locked(Inbox *inbox, Message *out) {
         if (take_agreed(inbox, out))
             return true;
     }
-    return false;
+    // One message can settle two things: the last input to fall idle moves the watermark first.
+    return take_agreed(inbox, out) && out->kind != MESSAGE_END;
 }
 
 bool inbox_take(Inbox *inbox, Message *out) {

@@ -4,6 +4,7 @@ import io
 from datetime import datetime, timedelta
 
 from scenario_world import World
+from status_client import Status
 
 TIMED = "k INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts"
 COUNTS = ("SELECT SECOND(window_end), COUNT(*) FROM TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '10' SECOND) "
@@ -72,6 +73,22 @@ def scenario_a_closed_window_stays_closed_at_another_parallelism(w: World) -> No
     first.terminate()
     arrive(w, "t/2", 5, 6, 7, 8, 16, 25)
     expect(w, start(w, script, "--checkpoint-dir", "state", "-D", "parallelism.default=4"), [["20", "2"]])
+
+
+def scenario_rows_that_are_dropped_as_late_are_counted(w: World) -> None:
+    """The rows at 3 and 4 have missed their window. The one at 12 is behind the watermark, but its window is open."""
+    arrive(w, "t/1", 1, 15, 3, 12, 4, 25)
+    queries = {
+        COUNTS: 2,
+        "SELECT COUNT(*) OVER (ORDER BY ts) FROM t": 3,
+        "SELECT * FROM t MATCH_RECOGNIZE (ORDER BY ts MEASURES B.k AS k PATTERN (A B) DEFINE B AS k > 0)": 3,
+    }
+    for query, late in queries.items():
+        job = start(w, table("t") + query, "--http", "0")
+        status = Status(w, job.stderr)
+        w.wait("the last row has had no effect", lambda job=job: len(rows(job.stdout())) >= 2)
+        assert status.metric("num_late_records_dropped_total") == late, query
+        job.terminate()
 
 
 def scenario_the_clock_closes_windows_of_processing_time(w: World) -> None:
