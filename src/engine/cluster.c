@@ -8,8 +8,11 @@
 #include "flink/flink_script.h"
 #include "flink/gateway_rows.h"
 #include "flink/handover.h"
+#include "runtime/savepoint.h"
 
 enum { FETCH_PAUSE_MS = 50, STATUS_PERIOD_MS = 500, STATUS_COLUMN = 2 };
+
+#define RECOVERY_PATH "execution.state-recovery.path"
 
 typedef struct {
     JobRequest request;
@@ -53,14 +56,69 @@ void cluster_free(Cluster **cluster) {
     *cluster = NULL;
 }
 
+static bool is_remote_folder(const Setting *setting) {
+    TRY(str_is(setting->key, "execution.checkpointing.dir") ||
+        str_is(setting->key, "execution.checkpointing.savepoint-dir") ||
+        str_is(setting->key, RECOVERY_PATH));
+    Str scheme;
+    Str rest;
+    return str_cut(setting->value, STR("://"), &scheme, &rest) && !str_is_nocase(scheme, "file");
+}
+
+Settings cluster_local_settings(Arena *arena, const Settings *settings) {
+    Settings local = {0};
+    for (size_t i = 0; i < settings->count; i++)
+        if (!is_remote_folder(&settings->items[i]))
+            ARRAY_PUSH(arena, &local, settings->items[i]);
+    return local;
+}
+
+bool cluster_refuse(const char *kind_of_job, Error *err) {
+    error_set(err, (Span){0}, "%s has no equal in Flink's SQL Gateway", kind_of_job);
+    return WITH_HINT(err, "Declare the tables, and write an INSERT for each.");
+}
+
+static bool check_savepoint(const Setting *setting, Str local_path, Error *err) {
+    CLEANUP(store_free) Store *store = NULL;
+    Error not_ours;
+    if (local_path.len == 0 || !savepoint_open(local_path, &store, &not_ours))
+        return true;
+    error_set(err, setting->span, "Apache Flink cannot read \"%.*s\", a savepoint of Millrace's",
+              STR_ARG(local_path));
+    return WITH_HINT(err, "Run the job here with --checkpoint-dir, stop it, and hand it over "
+                          "without this setting.");
+}
+
+// A job file may name the folder that it has run with here, and that alone hands nothing over.
+static void warn_of_fresh_start(Arena *arena, Str folder) {
+    StrList stores;
+    Error absent;
+    if (folder.len > 0 && recovery_list_stores(arena, folder, &stores, &absent) && stores.count > 0)
+        log_warning("the job starts afresh on the cluster; to go on from \"%.*s\", name it with "
+                    "--checkpoint-dir",
+                    STR_ARG(folder));
+}
+
+// A savepoint of Flink's is later than any handover.
+static bool choose_start(Cluster *cluster, JobRequest *request, const Settings *settings,
+                         bool hands_over, Error *err) {
+    const Graph *graph = request->graph;
+    const Setting *savepoint = settings_find(settings, STR(RECOVERY_PATH));
+    if (savepoint && savepoint->value.len > 0)
+        return check_savepoint(savepoint, graph->config->savepoint, err);
+    if (hands_over)
+        return handover_apply(cluster->arena, cluster->folders, graph, &request->references, err);
+    warn_of_fresh_start(cluster->arena, graph->config->checkpoint_dir);
+    return true;
+}
+
 bool cluster_add(Cluster *cluster, JobRequest *request, const Statement *statement,
                  const Settings *settings, bool hands_over, Error *err) {
     const Graph *graph = request->graph;
     TableReferences *references = &request->references;
     ClusterJob job = {.request = *request, .span = statement->span};
     arena_keep(cluster->arena, request->arena);
-    if (hands_over)
-        TRY(handover_apply(cluster->arena, cluster->folders, graph, references, err));
+    TRY(choose_start(cluster, request, settings, hands_over, err));
     TRY(flink_script_add(cluster->script, statement, graph, references, settings, &job.flink, err));
     if (request->results)
         TRY(gateway_rows_plan(cluster->arena, &graph->sinks.items[0]->schema, &job.rows, err));

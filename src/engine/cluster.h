@@ -9,6 +9,10 @@ typedef struct Cluster Cluster;
 MUST_USE bool cluster_new(Str address, const SourceTexts *texts, Cluster **out, Error *err);
 void cluster_free(Cluster **cluster);
 
+// The settings without the remote folders among them, which only the cluster has to reach.
+Settings cluster_local_settings(Arena *arena, const Settings *settings);
+bool cluster_refuse(const char *kind_of_job, Error *err); // Returns false.
+
 // Translates a planned job. With `hands_over`, it is to go on from its checkpoint folder.
 MUST_USE bool cluster_add(Cluster *cluster, JobRequest *request, const Statement *statement,
                           const Settings *settings, bool hands_over, Error *err);
@@ -23,5 +27,6 @@ typedef enum {
 
 // Submits the jobs in order, and waits for all. The last two outcomes fill the error.
 ClusterOutcome cluster_run(Cluster *cluster, Error *err);
-// From any thread. The first call stops the jobs with a savepoint, and the second cancels them.
+// From any thread. The first call stops the jobs with a savepoint, and after a second those
+// that are not yet being stopped are cancelled.
 void cluster_interrupt(Cluster *cluster);

@@ -23,7 +23,10 @@ static Settings copy_settings(Arena *arena, const Settings *settings) {
 
 // Leaves the session as it was if they are refused.
 static bool adopt_settings(Session *session, Settings settings, Error *err) {
-    TRY(session_config_read(session->arena, &settings, session->options->checkpoint_dir,
+    Settings own = session->options->cluster.len > 0
+                       ? cluster_local_settings(session->arena, &settings)
+                       : settings;
+    TRY(session_config_read(session->arena, &own, session->options->checkpoint_dir,
                             &session->config, err));
     session->settings = settings;
     return true;
@@ -164,6 +167,8 @@ static bool run_job(Session *session, Arena *arena, const Statement *statement, 
                     Error *err) {
     if (mode == SCRIPT_INIT)
         return FAIL_AT(err, statement->span, "an init file cannot hold a query or an INSERT");
+    if (session->cluster && statement->creates.count > 0 && !statement->explain)
+        return cluster_refuse("CREATE ... AS", err); // Planning it would create its databases.
     JobRequest job = {.arena = arena};
     TRY(catalog_refuse_declared_functions(session->catalog, statement, err));
     JobConfig wanted = session->config.job;

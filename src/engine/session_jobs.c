@@ -90,11 +90,8 @@ static bool run(Session *session, JobRequest *job, Error *err) {
 }
 
 bool session_submit(Session *session, JobRequest *job, bool explains, Error *err) {
-    if (session->cluster && !explains) {
-        error_set(err, (Span){0},
-                  "a YAML job, or CREATE ... AS, has no equal in Flink's SQL Gateway");
-        return WITH_HINT(err, "Declare the tables, and write an INSERT for each.");
-    }
+    if (session->cluster && !explains)
+        return cluster_refuse("a YAML job", err);
     SessionPurpose purpose = session->options->purpose;
     if (purpose == PURPOSE_EXPLAIN || (explains && purpose == PURPOSE_RUN))
         return explain(session, job->arena, job->graph, err);

@@ -1,5 +1,7 @@
 #include "flink/apache_options.h"
 
+#include <ctype.h>
+
 #include "base/log.h"
 #include "connectors/registry.h"
 #include "flink/option_rules.h"
@@ -73,6 +75,9 @@ static bool apply_rules(const Translation *self, const OptionRule *rules, Error 
         const Setting *setting = &self->ours.items[i];
         const OptionRule *rule = option_rule_find(rules, setting->key);
         const Option *option = self->known ? options_find(self->known, setting->key) : NULL;
+        if (str_ends_with(setting->key, STR(".timestamp-format.standard")) &&
+            is_among(setting->value, STR("RFC-3339")))
+            return refuse(self, setting, err);
         if (rule)
             TRY(apply_rule(self, rule, *setting, err));
         else if (!option || !option->no_effect)
@@ -85,7 +90,6 @@ static bool apply_rules(const Translation *self, const OptionRule *rules, Error 
 typedef struct {
     Buffer text;
     bool secret;
-    bool has_properties;
 } Url;
 
 static void url_add(Url *url, const Translation *self, const char *lead, Str key) {
@@ -96,13 +100,19 @@ static void url_add(Url *url, const Translation *self, const char *lead, Str key
     buffer_printf(&url->text, "%s%.*s", lead, STR_ARG(setting->value));
 }
 
+// The drivers decode a value as a form's, so the sign of +08:00 would become a space.
 static void url_add_property(Url *url, const Translation *self, Str name, Str key) {
-    if (!settings_find(&self->ours, key))
+    const Setting *setting = settings_find(&self->ours, key);
+    if (!setting)
         return;
-    url->has_properties |= memchr(url->text.data, '?', url->text.len) != NULL;
-    url_add(url, self,
-            str_format(self->arena, "%c%.*s=", url->has_properties ? '&' : '?', STR_ARG(name)).data,
-            key);
+    url->secret |= setting->secret;
+    bool has_properties = memchr(url->text.data, '?', url->text.len) != NULL;
+    buffer_printf(&url->text, "%c%.*s=", has_properties ? '&' : '?', STR_ARG(name));
+    for (size_t i = 0; i < setting->value.len; i++) {
+        unsigned char byte = (unsigned char)setting->value.data[i];
+        bool is_plain = isalnum(byte) || (byte != '\0' && strchr("-._/:,", byte));
+        buffer_printf(&url->text, is_plain ? "%c" : "%%%02X", byte);
+    }
 }
 
 static void url_put(Url *url, const Translation *self) {
@@ -171,6 +181,27 @@ static bool check_cdc_metadata(const CatalogTable *table, Error *err) {
     return true;
 }
 
+// Flink CDC's incremental source goes by its own option alone.
+static void put_startup_mode(const Translation *self) {
+    static const char *const modes[][2] = {{"schema_only", "latest-offset"},
+                                           {"never", "earliest-offset"},
+                                           {"initial_only", "snapshot"}};
+    for (size_t i = 0; i < COUNT_OF(modes); i++)
+        if (is_among(value_or(self, "debezium.snapshot.mode", ""), str_from(modes[i][0])))
+            put(self, "scan.startup.mode", value_or(self, "scan.startup.mode", modes[i][1]));
+}
+
+// The jar of Flink's SQL connector has Kafka's classes under other names.
+static void shade_login_module(const Translation *self) {
+    const Setting *written = settings_find(self->out, STR("properties.sasl.jaas.config"));
+    if (!written || !str_starts_with(str_trim(written->value), STR("org.apache.kafka.")))
+        return;
+    Setting shaded = *written;
+    shaded.value = str_format(self->arena, "org.apache.flink.kafka.shaded.%.*s",
+                              STR_ARG(str_trim(written->value)));
+    settings_put(self->arena, self->out, shaded);
+}
+
 // Where Flink's defaults are not ours.
 static void put_kafka_defaults(const Translation *self, const TableReference *reference) {
     if (reference->role == ROLE_SOURCE)
@@ -191,6 +222,7 @@ static bool translate(const Translation *self, Str connector, const TableReferen
     bool is_mysql = str_is(connector, "mysql");
     if (str_ends_with(connector, STR("-cdc")) || (is_mysql && reference->role == ROLE_SOURCE)) {
         put(self, "connector", STR("mysql-cdc"));
+        put_startup_mode(self);
         return check_cdc_metadata(reference->table, err) && apply_rules(self, cdc_rules, err);
     }
     if (is_mysql || str_is(connector, "hologres")) {
@@ -203,6 +235,7 @@ static bool translate(const Translation *self, Str connector, const TableReferen
     if (str_ends_with(connector, STR("kafka"))) {
         TRY(apply_rules(self, kafka_rules, err));
         put_kafka_defaults(self, reference);
+        shade_login_module(self);
         return true;
     }
     if (str_starts_with(value_or(self, "url", ""), STR("jdbc:sqlite:")))

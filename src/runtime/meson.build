@@ -1,5 +1,6 @@
 sources += files(
   'activity.c',
+  'backlog.c',
   'checkup.c',
   'control.c',
   'coordinator.c',

@@ -33,9 +33,23 @@ static size_t skip_until(Str text, size_t at, const char *set) {
 // A misspelt key counts, since that is just the line that an error shows.
 static bool is_secret_key(Str key) {
     static const char *const words[] = {
-        "password",   "passwd",     "pwd",       "passphrase",    "secret",
-        "token",      "credential", "accesskey", "accountkey",    "apikey",
-        "privatekey", "jaasconfig", "userinfo",  "authorization",
+        "password",
+        "passwd",
+        "pwd",
+        "passphrase",
+        "secret",
+        "token",
+        "credential",
+        "accesskey",
+        "accountkey",
+        "apikey",
+        "privatekey",
+        "jaasconfig",
+        "userinfo",
+        "authorization",
+        "keystorekey",
+        "keypem",
+        "oauthbearerconfig",
     };
     char letters[MAX_KEY_BYTES];
     size_t len = 0;

@@ -2,7 +2,7 @@
 import signal
 
 import main_job
-from scenario_servers import HOST, free_port
+from scenario_servers import HOST, PASSWORD, free_port
 
 MYSQL = """CREATE TABLE items (id INT, name STRING, pt AS PROCTIME(), PRIMARY KEY (id) NOT ENFORCED) WITH (
   'connector' = 'mysql', 'hostname' = 'db', 'port' = '3307', 'username' = 'u', 'password' = 'hunter2',
@@ -14,6 +14,11 @@ HOLOGRES = """CREATE TABLE dw (id INT, name STRING, PRIMARY KEY (id) NOT ENFORCE
   'password' = '${secret_values.pw}', 'jdbcWriteBatchSize' = '9', 'jdbcWriteFlushInterval' = '250',
   'connection.ssl.mode' = 'require');
 """
+
+
+def kafka(options):
+    return f"""CREATE TABLE k (n INT) WITH ('connector' = 'kafka', 'topic' = 't', 'format' = 'json', {options},
+      'properties.bootstrap.servers' = 'broker:9092', 'scan.startup.mode' = 'earliest-offset'); SELECT * FROM k;"""
 
 
 def translate(w, script, *flags, status=0, name="job.sql"):
@@ -70,11 +75,74 @@ def scenario_what_flink_lacks_is_refused_by_name(w):
         copy_with(sink="'sink.check-and-put.column' = 'name'"): "check-and-put",
         "SET 'execution.dead-letter.path' = 'bad.jsonl';" + copy_with(): "dead-letter",
         sqlite + "SELECT * FROM t;": "SQLite",
+        copy_with(source="'scan.on-purged-binlog' = 'resnapshot'"): "scan.on-purged-binlog",
+        copy_with(sink="'sink.delivery-guarantee' = 'exactly-once'"): "exactly-once",
+        copy_with(sink="'ignoredelete' = 'true'"): "ignore-delete",
+        MYSQL + "CREATE TABLE c WITH ('connector' = 'print') AS SELECT id FROM items;": "CREATE ... AS",
+        copy_with().replace("INSERT", "BEGIN STATEMENT SET; INSERT")
+        + "CREATE TABLE c WITH ('connector' = 'print') AS SELECT id FROM items; END;": "CREATE ... AS",
+        copy_with(sink="'sink.partial-insert.enabled' = 'true'"): "partial-insert",
+        copy_with(sink="'ignoreNullWhenUpdate' = 'true'"): "ignore-null",
+        "CREATE TABLE f (n INT) WITH ('connector' = 'filesystem', 'path' = 'f', 'format' = 'csv', 'csv.header' = 'true');"
+        "SELECT * FROM f;": "csv.header",
+        kafka("'json.timestamp-format.standard' = 'RFC-3339'"): "RFC-3339",
+        kafka("'properties.ssl.key.pem' = 'hunter2'"): "ssl.key.pem",
+        kafka("'properties.sasl.oauthbearer.config' = 'hunter2'"): "oauthbearer.config",
     }.items():
         outcome = translate(w, script, status=2)
         assert name in outcome.err and "Flink" in outcome.err and outcome.out == "", outcome
+        assert "hunter2" not in outcome.err
     yaml = "source: {type: mysql, hostname: db, username: u, password: p, tables: a.b}\nsink: {type: values}\n"
     assert "YAML" in translate(w, yaml, status=2, name="job.yaml").err
+
+
+def scenario_a_live_catalogs_tables_are_spelt_out(w):
+    w.source.create_items(1)
+    outcome = translate(w, f"""
+        CREATE CATALOG src WITH ('type' = 'mysql', 'hostname' = '${{mysql_host}}', 'port' = '${{mysql_port}}',
+          'username' = 'reader', 'password' = '{PASSWORD}', 'default-database' = 'shop');
+        INSERT INTO src.shop.items SELECT * FROM src.shop.items;""", *w.server_variables("mysql"))
+    sink, source = (definition(outcome.out, name) for name in ("`items`", "use2.`items`"))
+    assert (source["connector"], source["table-name"], source["password"]) == ("mysql-cdc", "(?-i)items", "******"), source
+    assert (sink["connector"], sink["table-name"], sink["url"].split("/")[-1]) == ("jdbc", "items", "shop"), sink
+    assert "INSERT INTO `items` SELECT * FROM use2.`items`;" in outcome.out
+
+
+def scenario_a_value_stays_one_value_in_a_url(w):
+    hint = "'server-time-zone' = '+08:00', 'jdbc.properties.trustCertificateKeyStorePassword' = 'a& hunter2'"
+    out = translate(w, MYSQL + f"INSERT INTO items /*+ OPTIONS({hint}) */ VALUES (1, 'a');").out
+    assert definition(out, "`items`")["url"].endswith("KeyStorePassword=******&serverTimezone=%2B08:00")
+
+
+def scenario_a_kafka_login_is_masked(w):
+    module = "org.apache.kafka.common.security.plain.PlainLoginModule"
+    out = translate(w, kafka(f"""'properties.ssl.keystore.key' = 'hunter2',
+        'properties.sasl.jaas.config' = '{module} required username="u" password="hunter2";'""")).out
+    options = definition(out, "`k`")
+    assert options["properties.ssl.keystore.key"] == options["properties.sasl.jaas.config"] == "******"
+
+
+def scenario_debeziums_snapshot_mode_becomes_flinks(w):
+    for more, mode in (("", "latest-offset"), (", 'scan.startup.mode' = 'initial'", "initial")):
+        out = translate(w, MYSQL + f"SELECT id FROM items /*+ OPTIONS('debezium.snapshot.mode' = 'schema_only'{more}) */;").out
+        assert definition(out, "`items`")["scan.startup.mode"] == mode and "debezium" not in out
+
+
+def scenario_remote_folders_and_savepoints_are_the_clusters(w):
+    for savepoint in ("s3://bucket/savepoint-1", "file:///only/on/the/cluster"):
+        outcome = translate(w, f"""SET 'state.checkpoints.dir' = 'hdfs:///checkpoints'; SET 'state.savepoints.dir' = 's3://bucket';
+                                   SET 'execution.savepoint.path' = '{savepoint}'; SELECT 1;""", "--checkpoint-dir", "old")
+        assert f"'execution.state-recovery.path' = '{savepoint}'" in outcome.out and "'hdfs:///checkpoints'" in outcome.out
+        assert outcome.err == ""
+
+
+def scenario_our_own_savepoints_and_folders_are_not_taken_for_flinks(w):
+    job = """CREATE TABLE t (n INT) WITH ('connector' = 'datagen', 'rows-per-second' = '5');
+             CREATE TABLE u (n INT) WITH ('connector' = 'blackhole'); INSERT INTO u SELECT * FROM t;"""
+    w.sql(f"SET 'state.checkpoints.dir' = 'here'; SET 'state.savepoints.dir' = 'saved'; {job} STOP JOB '1' WITH SAVEPOINT;")
+    (savepoint,) = (w.folder / "saved").iterdir()
+    assert "a savepoint of Millrace's" in translate(w, f"SET 'execution.savepoint.path' = '{savepoint}'; {job}", status=2).err
+    assert "starts afresh on the cluster" in translate(w, f"SET 'state.checkpoints.dir' = 'here'; {job}").err
 
 
 def scenario_a_bad_or_absent_gateway_is_one_error(w):

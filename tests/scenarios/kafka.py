@@ -1,9 +1,12 @@
 """The Kafka connectors against librdkafka's mock cluster. tests/cluster/kafka.py has what needs a real broker."""
 import json
+import subprocess
+from contextlib import contextmanager
 
 from kafka_servers import MockKafka
-from scenario_servers import HOST, free_port
+from scenario_servers import HOST, free_port, tethered
 from scenario_world import COPY, SELECT, items, keyed
+from status_client import Status
 
 BOUNDED = {"scan.bounded.mode": "latest-offset"}
 
@@ -53,6 +56,49 @@ def scenario_latest_offset_is_settled_when_the_job_first_starts(w):
     job.stop()
     kafka.write(topic, numbers(11, 13), partition=3)
     w.expect(job.restart(), rows(10, 13))
+
+
+def scenario_the_start_is_checkpointed_at_once(w):
+    kafka, topic = mock(w)
+    kafka.write(topic, numbers(10))
+    job = w.start("SET 'execution.checkpointing.interval' = '1h'",
+                  kafka.declare("src", "n INT", topic, {"scan.startup.mode": "latest-offset", "properties.group.id": topic}), SELECT)
+    w.wait("no checkpoint has the start", lambda: sum(kafka.committed(topic, topic)) == 10)
+    job.kill()
+    kafka.write(topic, numbers(10, 12))
+    w.expect(job.restart(), rows(10, 12))
+
+
+@contextmanager
+def piped(w, *statements):
+    """A job with no checkpoints, which is held up once the pipe of its output is full."""
+    path = w.write("piped.sql", ";".join(statements))
+    log = w.folder / "piped.log"
+    command = tethered([w.settings.engine, "run", "--output", "csv", "--http", f"{HOST}:{free_port()}", path])
+    with log.open("wb") as err, subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=err) as job:
+        try:
+            yield job.stdout, Status(w, log.read_text)
+        finally:
+            job.kill()
+
+
+def scenario_auto_commit_commits_without_checkpoints(w):
+    kafka, topic = mock(w)
+    options = {"properties.group.id": topic, "properties.enable.auto.commit": "true", "properties.auto.commit.interval.ms": 300}
+    with piped(w, kafka.declare("src", "n INT", topic, options), SELECT):
+        for total in (3, 6, 9):
+            kafka.write(topic, numbers(3))
+            w.wait("the offsets were not committed", lambda total=total: sum(kafka.committed(topic, topic)) == total)
+
+
+def scenario_pending_records_is_the_lag(w):
+    kafka, topic = mock(w)
+    count = 30000
+    kafka.write(topic, numbers(count), partition=0)
+    with piped(w, kafka.declare("src", "n INT", topic), "SELECT n, REPEAT('x', 300) FROM src") as (output, status):
+        w.wait("no records are pending", lambda: 0 < status.metric("pending_records") < count)
+        assert any(line.startswith(b"+I,%d," % (count - 1)) for line in output)
+        w.wait("records are still pending", lambda: status.metric("pending_records") == 0)
 
 
 def scenario_group_offsets_continue_where_the_last_job_ended(w):
@@ -233,6 +279,20 @@ def scenario_a_record_that_is_too_large_is_refused_before_it_is_logged(w):
     table = kafka.declare("dst", "s STRING", topic, {"properties.max.request.size": 2000})
     outcome = script(w, table, "INSERT INTO dst VALUES (REPEAT('x', 2000))", status=1)
     assert "larger than the limit of 2000" in outcome.err and "max.request.size" in outcome.err
+
+
+def scenario_a_record_may_be_larger_than_the_producers_buffer(w):
+    kafka, topic = mock(w)
+    script(w, kafka.declare("dst", "s STRING", topic, {"format": "raw", "properties.buffer.memory": 2048}),
+           "INSERT INTO dst VALUES (REPEAT('x', 5000))")
+    assert pairs(kafka, topic) == [(None, b"x" * 5000)]
+
+
+def scenario_javas_ways_to_turn_things_off_are_taken(w):
+    kafka, topic = mock(w)
+    off = {"properties.batch.size": 0, "properties.fetch.min.bytes": 0, "properties.connections.max.idle.ms": -1}
+    assert printed(w, kafka.declare("t", "n INT", topic, {**BOUNDED, **off}), "INSERT INTO t VALUES (1), (2)",
+                   "SELECT * FROM t") == ["+I,1", "+I,2"]
 
 
 def scenario_a_table_from_before_flink_1_11(w):

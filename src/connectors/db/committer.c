@@ -67,7 +67,7 @@ void db_committer_join(DbCommitter *self) {
 
 bool db_committer_claim(DbCommitter *self, DbConnection *connection, Arena *arena, Str namespace,
                         Error *err) {
-    DbBacklog *backlog = self->backlog;
+    Backlog *backlog = self->backlog;
     if (!backlog->has_marker) {
         backlog->marker_namespace.len = 0;
         buffer_append_str(&backlog->marker_namespace, namespace);
@@ -87,7 +87,7 @@ void db_committer_leave(DbCommitter *self) {
     while (*link != self)
         link = &(*link)->next;
     *link = self->next;
-    group->is_incomplete |= db_backlog_sealed(self->backlog, 0) != NULL;
+    group->is_incomplete |= backlog_sealed(self->backlog, 0) != NULL;
     pthread_mutex_unlock(&group->lock);
     group_release(group);
     self->group = NULL;
@@ -95,7 +95,7 @@ void db_committer_leave(DbCommitter *self) {
 
 bool db_committer_snapshot(DbCommitter *self, uint64_t epoch, Buffer *out, Error *err) {
     pthread_mutex_lock(&self->group->lock);
-    bool succeeded = db_backlog_snapshot(self->backlog, epoch, out, err);
+    bool succeeded = backlog_snapshot(self->backlog, epoch, out, err);
     pthread_mutex_unlock(&self->group->lock);
     return succeeded;
 }
@@ -107,8 +107,9 @@ typedef struct {
     DbCommitter *member; // The one whose log is being read.
 } Commit;
 
-static const DbLog *durable_log(const Commit *commit, const DbCommitter *member, size_t position) {
-    const DbLog *log = db_backlog_sealed(member->backlog, position);
+static const BacklogEntry *durable_log(const Commit *commit, const DbCommitter *member,
+                                       size_t position) {
+    const BacklogEntry *log = backlog_sealed(member->backlog, position);
     return log && log->epoch <= commit->epoch ? log : NULL;
 }
 
@@ -128,9 +129,9 @@ static bool apply_member(Commit *commit, DbCommitter *member, Error *err) {
     TRY(db_marker_lock(&member->marker, commit->connection, member->backlog, &member->applied,
                        err));
     commit->member = member;
-    for (const DbLog *log; (log = durable_log(commit, member, member->applied));) {
+    for (const BacklogEntry *log; (log = durable_log(commit, member, member->applied));) {
         if (!log->is_schema_change)
-            TRY(db_backlog_read(member->backlog, log, stage_block, commit, err));
+            TRY(backlog_read(member->backlog, log, stage_block, commit, err));
         else if (log->token != member->made_change)
             break;
         TRY(db_marker_advance(&member->marker, commit->connection, log, err));
@@ -156,14 +157,14 @@ static bool apply_in_transaction(DbConnection *connection, void *context, Error 
 // Forgets what the transaction has applied, and makes the schema change at which it stopped.
 static bool follow_up(Commit *commit, DbCommitter *member, bool *has_more, Error *err) {
     for (; member->applied > 0; member->applied--) {
-        member->backlog->last_applied = db_backlog_sealed(member->backlog, 0)->token;
-        TRY(db_backlog_remove_oldest(member->backlog, err));
+        member->backlog->last_applied = backlog_sealed(member->backlog, 0)->token;
+        TRY(backlog_remove_oldest(member->backlog, err));
     }
-    const DbLog *change = durable_log(commit, member, 0);
+    const BacklogEntry *change = durable_log(commit, member, 0);
     if (!change)
         return true;
     commit->member = member;
-    TRY(db_backlog_read(member->backlog, change, change_schema, commit, err));
+    TRY(backlog_read(member->backlog, change, change_schema, commit, err));
     member->made_change = change->token;
     *has_more = true;
     return true;

@@ -12,7 +12,7 @@ typedef struct DbCommitGroup DbCommitGroup;
 // A sink's place in its group. Other members use its targets and its sealed logs, under a lock.
 typedef struct DbCommitter {
     DbTargets *targets;
-    DbBacklog *backlog;
+    Backlog *backlog;
     DbMarker marker;
     size_t applied;       // How many of its sealed logs the transaction under way leaves applied.
     uint64_t made_change; // The log of the last schema change that this run has made.
@@ -28,7 +28,7 @@ void db_committer_leave(DbCommitter *self); // Harmless if it has not joined.
 MUST_USE bool db_committer_claim(DbCommitter *self, DbConnection *connection, Arena *arena,
                                  Str namespace, Error *err);
 
-// In place of db_backlog_snapshot.
+// In place of backlog_snapshot.
 MUST_USE bool db_committer_snapshot(DbCommitter *self, uint64_t epoch, Buffer *out, Error *err);
 MUST_USE bool db_committer_commit(DbCommitter *self, DbConnection *connection, uint64_t epoch,
                                   Error *err);

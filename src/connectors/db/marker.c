@@ -56,31 +56,30 @@ static bool fail_disagreeing(const DbMarker *marker, Arena *arena, Error *err) {
 
 // A log is removed only once it is applied, so a row that has yet to reach such a one is behind.
 static bool count_applied(const DbMarker *marker, Arena *arena, const Batch *found,
-                          const DbBacklog *backlog, size_t *applied, Error *err) {
+                          const Backlog *backlog, size_t *applied, Error *err) {
     uint64_t token = backlog->last_applied;
     Str last_log = found->rows ? db_text_at(found, 0, 2) : STR("");
     for (*applied = 0; !str_equal(last_log, str_format(arena, TOKEN, token));) {
-        const DbLog *log = db_backlog_sealed(backlog, (*applied)++);
+        const BacklogEntry *log = backlog_sealed(backlog, (*applied)++);
         if (!log)
             return fail_disagreeing(marker, arena, err);
         token = log->token;
     }
-    const DbLog *next = db_backlog_sealed(backlog, *applied);
-    return !next || db_backlog_has_file(backlog, next) || fail_disagreeing(marker, arena, err);
+    const BacklogEntry *next = backlog_sealed(backlog, *applied);
+    return !next || backlog_has_file(backlog, next) || fail_disagreeing(marker, arena, err);
 }
 
-static uint64_t last_removed(const DbBacklog *backlog) {
+static uint64_t last_removed(const Backlog *backlog) {
     uint64_t token = backlog->last_applied;
-    const DbLog *log;
-    for (size_t i = 0; (log = db_backlog_sealed(backlog, i)) && !db_backlog_has_file(backlog, log);
-         i++)
+    const BacklogEntry *log;
+    for (size_t i = 0; (log = backlog_sealed(backlog, i)) && !backlog_has_file(backlog, log); i++)
         token = log->token;
     return token;
 }
 
 typedef struct {
     const DbMarker *marker;
-    const DbBacklog *backlog;
+    const Backlog *backlog;
 } Claim;
 
 static bool take_row(DbConnection *connection, void *context, Error *err) {
@@ -102,7 +101,7 @@ static bool take_row(DbConnection *connection, void *context, Error *err) {
 
 // Outside a transaction, since in MySQL two that lock a missing row and insert it would deadlock.
 static bool ensure_row(const DbMarker *marker, DbConnection *connection, Arena *arena,
-                       const DbBacklog *backlog, Error *err) {
+                       const Backlog *backlog, Error *err) {
     const Batch *found;
     TRY(read_row(marker, connection, arena, &found, err));
     if (found->rows)
@@ -119,7 +118,7 @@ static bool ensure_row(const DbMarker *marker, DbConnection *connection, Arena *
 }
 
 bool db_marker_claim(DbMarker *marker, DbConnection *connection, Arena *arena,
-                     const DbServer *server, const DbBacklog *backlog, Error *err) {
+                     const DbServer *server, const Backlog *backlog, Error *err) {
     DbDeclaration declared =
         declare(arena, server, str_copy(arena, buffer_str(&backlog->marker_namespace)));
     TRY(db_table_find(connection, arena, &declared, true, &marker->table, err));
@@ -127,14 +126,14 @@ bool db_marker_claim(DbMarker *marker, DbConnection *connection, Arena *arena,
         return FAIL(err, "table %s has no transactions", marker->table->quoted.data);
     marker->job = str_from(operator_job_id(backlog->owner));
     marker->sink = str_format(arena, TOKEN, backlog->owner->node->state_id);
-    marker->run = str_format(arena, TOKEN, db_random_token());
+    marker->run = str_format(arena, TOKEN, backlog_random_token());
     if (strspn(marker->job.data, "0123456789abcdef-") != marker->job.len)
         return FAIL(err, "the checkpoint's job id is damaged");
     TRY(ensure_row(marker, connection, arena, backlog, err));
     return db_in_transaction(connection, take_row, &(Claim){marker, backlog}, err);
 }
 
-bool db_marker_lock(const DbMarker *marker, DbConnection *connection, const DbBacklog *backlog,
+bool db_marker_lock(const DbMarker *marker, DbConnection *connection, const Backlog *backlog,
                     size_t *applied, Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
     const Batch *found;
@@ -148,7 +147,7 @@ bool db_marker_lock(const DbMarker *marker, DbConnection *connection, const DbBa
     return count_applied(marker, arena, found, backlog, applied, err);
 }
 
-bool db_marker_advance(const DbMarker *marker, DbConnection *connection, const DbLog *log,
+bool db_marker_advance(const DbMarker *marker, DbConnection *connection, const BacklogEntry *log,
                        Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
     Str sql = str_format(arena, "UPDATE %s SET epoch = %" PRIu64 ", last_log = '" TOKEN "' %s",

@@ -4,8 +4,8 @@
 // job is fenced off.
 #pragma once
 
-#include "connectors/db/backlog.h"
 #include "connectors/db/connection.h"
+#include "runtime/backlog.h"
 
 #define DB_MARKER_TABLE "millrace_commits"
 
@@ -20,11 +20,11 @@ typedef struct {
 // leaves the row alone, if that is ahead of the restored backlog or behind it. A backlog that has
 // no marker yet starts the row afresh.
 MUST_USE bool db_marker_claim(DbMarker *marker, DbConnection *connection, Arena *arena,
-                              const DbServer *server, const DbBacklog *backlog, Error *err);
+                              const DbServer *server, const Backlog *backlog, Error *err);
 
 // These two run in a transaction. This one says how many of the sealed logs have been applied, and
 // fails if another run has taken over.
 MUST_USE bool db_marker_lock(const DbMarker *marker, DbConnection *connection,
-                             const DbBacklog *backlog, size_t *applied, Error *err);
-MUST_USE bool db_marker_advance(const DbMarker *marker, DbConnection *connection, const DbLog *log,
-                                Error *err);
+                             const Backlog *backlog, size_t *applied, Error *err);
+MUST_USE bool db_marker_advance(const DbMarker *marker, DbConnection *connection,
+                                const BacklogEntry *log, Error *err);

@@ -1,7 +1,6 @@
 dependencies += dependency('libpq', include_type: 'system')
 
 sources += files(
-  'backlog.c',
   'block.c',
   'browse.c',
   'check.c',

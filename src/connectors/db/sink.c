@@ -21,7 +21,7 @@ typedef struct {
     int64_t due_ms;       // When the oldest of them is due; 0 if none is.
     bool has_asked;       // For a checkpoint, since the last one.
 
-    DbBacklog backlog;
+    Backlog backlog;
     bool has_unsealed_change; // These two are schema changes in the backlog.
     bool has_sealed_change;
     DbCommitter committer;
@@ -36,7 +36,7 @@ static bool may_write_directly(const Sink *sink) {
     if (!operator_state_folder(&sink->base))
         return true;
     return !is_exactly_once(sink) && !sink->has_unrepeatable_rows &&
-           db_backlog_is_empty(&sink->backlog);
+           backlog_is_empty(&sink->backlog);
 }
 
 static void set_timer(Sink *sink) {
@@ -60,7 +60,7 @@ static void ask_for_checkpoint(Sink *sink) {
 
 static bool log_block(Sink *sink, Buffer owned, Error *err) {
     CLEANUP(buffer_free) Buffer block = owned;
-    TRY(db_backlog_append(&sink->backlog, buffer_str(&block), !sink->has_unrepeatable_rows, err));
+    TRY(backlog_append(&sink->backlog, buffer_str(&block), !sink->has_unrepeatable_rows, err));
     if (sink->backlog.open.size >= LARGE_LOG_BYTES)
         ask_for_checkpoint(sink);
     return true;
@@ -201,7 +201,7 @@ static bool sink_schema_change(Operator *self, const SchemaChange *change, Error
     }
     sink->has_unsealed_change = true;
     ask_for_checkpoint(sink);
-    return db_backlog_append_change(&sink->backlog, buffer_str(&block), err);
+    return backlog_append_change(&sink->backlog, buffer_str(&block), err);
 }
 
 static bool sink_snapshot(Operator *self, uint64_t epoch, Buffer *out, Error *err) {
@@ -215,7 +215,7 @@ static bool sink_snapshot(Operator *self, uint64_t epoch, Buffer *out, Error *er
     set_timer(sink);
     if (is_exactly_once(sink))
         return db_committer_snapshot(&sink->committer, epoch, out, err);
-    return db_backlog_snapshot(&sink->backlog, epoch, out, err);
+    return backlog_snapshot(&sink->backlog, epoch, out, err);
 }
 
 static bool write_logged(void *lanes, Str block, Error *err) {
@@ -228,11 +228,12 @@ static bool change_logged(void *lanes, Str block, Error *err) {
 
 // A log whose file is gone was applied before the restart.
 static bool apply_sealed(Sink *sink, uint64_t epoch, Error *err) {
-    for (const DbLog *log; (log = db_backlog_sealed(&sink->backlog, 0)) && log->epoch <= epoch;) {
+    for (const BacklogEntry *log;
+         (log = backlog_sealed(&sink->backlog, 0)) && log->epoch <= epoch;) {
         BlockVisitor apply = log->is_schema_change ? change_logged : write_logged;
-        if (db_backlog_has_file(&sink->backlog, log))
-            TRY(db_backlog_read(&sink->backlog, log, apply, &sink->lanes, err));
-        TRY(db_backlog_remove_oldest(&sink->backlog, err));
+        if (backlog_has_file(&sink->backlog, log))
+            TRY(backlog_read(&sink->backlog, log, apply, &sink->lanes, err));
+        TRY(backlog_remove_oldest(&sink->backlog, err));
     }
     return true;
 }
@@ -242,26 +243,26 @@ static bool sink_commit(Operator *self, uint64_t epoch, Error *err) {
     sink->has_sealed_change = false;
     if (is_exactly_once(sink))
         return db_committer_commit(&sink->committer, db_lanes_borrow(&sink->lanes), epoch, err);
-    if (!db_backlog_sealed(&sink->backlog, 0))
+    if (!backlog_sealed(&sink->backlog, 0))
         return true;
     TRY(apply_sealed(sink, epoch, err));
     // Rows that were logged only to keep their order would otherwise keep the next ones logged too.
-    TRY(db_backlog_take_repeatable(&sink->backlog, write_logged, &sink->lanes, err));
-    if (sink->block.rows == 0 && db_backlog_is_empty(&sink->backlog))
+    TRY(backlog_take_repeatable(&sink->backlog, write_logged, &sink->lanes, err));
+    if (sink->block.rows == 0 && backlog_is_empty(&sink->backlog))
         end_waiting(sink);
     return sink_wake(self, err);
 }
 
 static bool sink_restore(Operator *self, ByteReader *state, Error *err) {
-    return db_backlog_restore(&((Sink *)self)->backlog, state, err);
+    return backlog_restore(&((Sink *)self)->backlog, state, err);
 }
 
 // Logs that no marker accounts for are applied now, since with another parallelism the next change
 // to a key may go to another instance.
 static bool resume(Sink *sink, const DbTable *table, Error *err) {
-    DbBacklog *backlog = &sink->backlog;
+    Backlog *backlog = &sink->backlog;
     Str namespace = str_copy(sink->arena, table ? table->namespace : STR(""));
-    TRY(db_backlog_sweep(backlog, err));
+    TRY(backlog_sweep(backlog, err));
     backlog->has_marker &= is_exactly_once(sink);
     if (!backlog->has_marker)
         TRY(apply_sealed(sink, UINT64_MAX, err));
@@ -301,7 +302,7 @@ static void sink_close(Operator *self) {
     Sink *sink = (Sink *)self;
     db_committer_leave(&sink->committer);
     db_lanes_close(&sink->lanes);
-    db_backlog_free(&sink->backlog);
+    backlog_free(&sink->backlog);
     db_builder_free(&sink->block);
     db_table_names_free(&sink->names);
     arena_free(&sink->arena);

@@ -94,9 +94,9 @@ bool kafka_marker_place(KafkaMarker *marker, Str topic, Error *err) {
 }
 
 bool kafka_marker_apply(KafkaMarker *marker, BlockVisitor send, void *context, Error *err) {
-    const DbLog *log = db_backlog_sealed(marker->backlog, 0);
-    TRY(begin(marker, err) && db_backlog_read(marker->backlog, log, send, context, err));
-    return commit(marker, log->token, err) && db_backlog_remove_oldest(marker->backlog, err);
+    const BacklogEntry *log = backlog_sealed(marker->backlog, 0);
+    TRY(begin(marker, err) && backlog_read(marker->backlog, log, send, context, err));
+    return commit(marker, log->token, err) && backlog_remove_oldest(marker->backlog, err);
 }
 
 // The note is empty if there is no marker. The consumer waits for a transaction that is ending.
@@ -119,16 +119,16 @@ static bool refuse(const char *reason, Error *err) {
 }
 
 // A log is removed only once it has been written, and that needs no marker to tell.
-static bool count_written(const DbBacklog *backlog, Str note, size_t *count, Error *err) {
+static bool count_written(const Backlog *backlog, Str note, size_t *count, Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
     uint64_t token = backlog->last_applied;
     for (*count = 0; !str_equal(note, str_format(arena, NOTE, token)); ++*count) {
-        const DbLog *log = db_backlog_sealed(backlog, *count);
+        const BacklogEntry *log = backlog_sealed(backlog, *count);
         if (!log)
             return note.len == 0 ||
                    refuse("the checkpoint is an older copy, or another copy of this job has run",
                           err);
-        if (note.len == 0 && db_backlog_has_file(backlog, log))
+        if (note.len == 0 && backlog_has_file(backlog, log))
             return refuse("the job's marker has expired, or its topic was deleted", err);
         token = log->token;
     }
@@ -136,7 +136,7 @@ static bool count_written(const DbBacklog *backlog, Str note, size_t *count, Err
 }
 
 bool kafka_marker_resume(KafkaMarker *marker, Error *err) {
-    DbBacklog *backlog = marker->backlog;
+    Backlog *backlog = marker->backlog;
     TRY(kafka_client_ask(&marker->producer->client, "prepare for transactions", request_init, NULL,
                          err));
     if (!backlog->has_marker)
@@ -146,8 +146,8 @@ bool kafka_marker_resume(KafkaMarker *marker, Error *err) {
     TRY(kafka_producer_meet(marker->producer, buffer_str(&backlog->marker_namespace), err));
     TRY(read_note(marker, &note, err) && count_written(backlog, buffer_str(&note), &written, err));
     for (; written > 0; written--) {
-        backlog->last_applied = db_backlog_sealed(backlog, 0)->token;
-        TRY(db_backlog_remove_oldest(backlog, err));
+        backlog->last_applied = backlog_sealed(backlog, 0)->token;
+        TRY(backlog_remove_oldest(backlog, err));
     }
     return kafka_marker_renew(marker, err);
 }

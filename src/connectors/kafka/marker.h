@@ -4,12 +4,12 @@
 // offset names the log, so a restart can tell whether it was written.
 #pragma once
 
-#include "connectors/db/backlog.h"
 #include "connectors/kafka/producer.h"
+#include "runtime/backlog.h"
 
 typedef struct {
     KafkaProducer *producer;
-    DbBacklog *backlog; // Its marker's namespace is the topic that the offset is for.
+    Backlog *backlog; // Its marker's namespace is the topic that the offset is for.
     Str id;
     int64_t renewal_due_ms;
 } KafkaMarker;

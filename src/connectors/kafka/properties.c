@@ -236,8 +236,12 @@ static void respell(Arena *arena, Str *key, Str *value) {
             *key = str_from(pair->value);
     if (str_is(*key, "ssl.endpoint.identification.algorithm") && value->len == 0)
         *value = STR("none");
-    if (str_ends_with(*key, STR(".buffer.bytes")) && str_is(*value, "-1"))
+    bool is_off_at_zero =
+        str_ends_with(*key, STR(".buffer.bytes")) || str_is(*key, "connections.max.idle.ms");
+    if (is_off_at_zero && str_is(*value, "-1"))
         *value = STR("0");
+    if ((str_is(*key, "batch.size") || str_is(*key, "fetch.min.bytes")) && str_is(*value, "0"))
+        *value = STR("1");
     if (str_is(*key, "buffer.memory")) {
         *key = STR("queue.buffering.max.kbytes");
         *value = str_format(arena, "%lld", strtoll(value->data, NULL, 10) / 1024);
@@ -267,7 +271,7 @@ static bool translate(const Translation *self, const Setting *setting, Error *er
         return true;
     error_set(err, setting->span, "invalid value for option \"%.*s\"", STR_ARG(setting->key));
     if (!setting->secret)
-        error_hint(err, "%s.", reason);
+        error_hint(err, "%.*s.", STR_ARG(str_trim(str_from(reason))));
     return false;
 }
 
@@ -284,6 +288,14 @@ static void settle_idempotence(const Translation *self, const Settings *options)
     // Otherwise a retry could put an old row after a newer one.
     if (str_is_nocase(native_value(self, "enable.idempotence"), "false") && !in_flight.data)
         put(self, in_flight_key, STR("1"));
+}
+
+// librdkafka finds its queue full for ever if a record is larger than it.
+static void fit_queue_to_records(const Translation *self) {
+    const char *key = "queue.buffering.max.kbytes";
+    int64_t least_kb = self->out->max_record_bytes / 1024 + 1;
+    if (strtoll(native_value(self, key).data, NULL, 10) < least_kb)
+        put(self, key, str_format(self->arena, "%" PRId64, least_kb));
 }
 
 // Java ignores a listener's name before an address, which librdkafka would take for the protocol.
@@ -330,5 +342,6 @@ bool kafka_properties_plan(Arena *arena, const Settings *options, KafkaRole role
         return plan_offset_reset(&self, options, err);
     put(&self, "message.max.bytes", str_format(arena, "%" PRId64, out->max_record_bytes));
     settle_idempotence(&self, options);
+    fit_queue_to_records(&self);
     return true;
 }

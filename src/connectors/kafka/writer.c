@@ -60,8 +60,8 @@ static bool send_block(void *producer, Str block, Error *err) {
 static bool log_block(KafkaWriter *writer, Error *err) {
     if (writer->block.len == 0)
         return true;
-    TRY(db_backlog_append(&writer->backlog, buffer_str(&writer->block), writer->block_is_repeatable,
-                          err));
+    TRY(backlog_append(&writer->backlog, buffer_str(&writer->block), writer->block_is_repeatable,
+                       err));
     writer->block.len = 0;
     return true;
 }
@@ -71,7 +71,7 @@ static bool may_send_directly(const KafkaWriter *writer, bool repeatable) {
     if (!operator_state_folder(&writer->base) || writer->delivery->guarantee == KAFKA_NO_GUARANTEE)
         return true;
     return repeatable && !is_exactly_once(writer) && writer->block.len == 0 &&
-           db_backlog_is_empty(&writer->backlog);
+           backlog_is_empty(&writer->backlog);
 }
 
 static bool deliver(KafkaWriter *writer, const KafkaRecord *record, bool repeatable, Error *err) {
@@ -167,21 +167,21 @@ bool kafka_writer_snapshot(Operator *self, uint64_t epoch, Buffer *out, Error *e
     TRY(release_held(writer, err) && log_block(writer, err));
     writer->due_ms = 0;
     TRY(kafka_producer_flush(&writer->producer, err));
-    return db_backlog_snapshot(&writer->backlog, epoch, out, err);
+    return backlog_snapshot(&writer->backlog, epoch, out, err);
 }
 
 // Without a marker, a log whose file is gone was written before the restart.
 static bool write_sealed(KafkaWriter *writer, uint64_t epoch, Error *err) {
-    DbBacklog *backlog = &writer->backlog;
-    for (const DbLog *log; (log = db_backlog_sealed(backlog, 0)) && log->epoch <= epoch;) {
+    Backlog *backlog = &writer->backlog;
+    for (const BacklogEntry *log; (log = backlog_sealed(backlog, 0)) && log->epoch <= epoch;) {
         if (backlog->has_marker) {
             TRY(kafka_marker_apply(&writer->marker, send_block, &writer->producer, err));
             continue;
         }
-        if (db_backlog_has_file(backlog, log))
-            TRY(db_backlog_read(backlog, log, send_block, &writer->producer, err));
+        if (backlog_has_file(backlog, log))
+            TRY(backlog_read(backlog, log, send_block, &writer->producer, err));
         TRY(kafka_producer_flush(&writer->producer, err));
-        TRY(db_backlog_remove_oldest(backlog, err));
+        TRY(backlog_remove_oldest(backlog, err));
     }
     return true;
 }
@@ -193,16 +193,16 @@ bool kafka_writer_commit(Operator *self, uint64_t epoch, Error *err) {
         return kafka_marker_renew(&writer->marker, err);
     // Records that were logged only to keep their order would otherwise keep the next ones logged.
     return log_block(writer, err) &&
-           db_backlog_take_repeatable(&writer->backlog, send_block, &writer->producer, err);
+           backlog_take_repeatable(&writer->backlog, send_block, &writer->producer, err);
 }
 
 bool kafka_writer_restore(Operator *self, ByteReader *state, Error *err) {
-    return db_backlog_restore(&((KafkaWriter *)self)->backlog, state, err);
+    return backlog_restore(&((KafkaWriter *)self)->backlog, state, err);
 }
 
 // Logs that no marker accounts for are written as at least once.
 static bool write_unmarked(KafkaWriter *writer, const KafkaProperties *properties, Error *err) {
-    if (writer->backlog.has_marker || !db_backlog_sealed(&writer->backlog, 0))
+    if (writer->backlog.has_marker || !backlog_sealed(&writer->backlog, 0))
         return true;
     TRY(kafka_producer_open(&writer->producer, &writer->base, properties, (Str){0}, err));
     TRY(write_sealed(writer, UINT64_MAX, err));
@@ -221,7 +221,7 @@ bool kafka_writer_open(KafkaWriter *writer, const KafkaProperties *properties,
     writer->marker = (KafkaMarker){&writer->producer, &writer->backlog};
     TRY(kafka_delivery_check(delivery, self->job, err));
     if (operator_state_folder(self))
-        TRY(db_backlog_sweep(&writer->backlog, err) && write_unmarked(writer, properties, err));
+        TRY(backlog_sweep(&writer->backlog, err) && write_unmarked(writer, properties, err));
     if (is_exactly_once(writer))
         writer->marker.id = str_format(writer->arena, "%s-%s-%016" PRIx64, delivery->id_prefix.data,
                                        operator_job_id(self), self->node->state_id);
@@ -234,7 +234,7 @@ bool kafka_writer_open(KafkaWriter *writer, const KafkaProperties *properties,
 void kafka_writer_close(Operator *self) {
     KafkaWriter *writer = (KafkaWriter *)self;
     kafka_producer_close(&writer->producer);
-    db_backlog_free(&writer->backlog);
+    backlog_free(&writer->backlog);
     hash_map_free(&writer->held);
     buffer_free(&writer->block);
     buffer_free(&writer->scratch);

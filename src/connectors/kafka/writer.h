@@ -24,7 +24,7 @@ typedef struct {
     const KafkaDelivery *delivery;
     Arena *arena;
     KafkaProducer producer;
-    DbBacklog backlog;
+    Backlog backlog;
     KafkaMarker marker;
 
     HashMap *held; // From a topic and a key to its last record, packed.

@@ -1,6 +1,6 @@
 // The state is a version; a byte for `has_marker`, and the marker's namespace, sized;
 // `last_applied`; and the sealed logs, with 8 bytes for each number and one for `is_schema_change`.
-#include "connectors/db/backlog.h"
+#include "runtime/backlog.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -22,7 +22,7 @@ typedef struct {
 
 #define NAME_START "sink-%016" PRIx64 "-"
 
-static Path path_of(const DbBacklog *backlog, const DbLog *log) {
+static Path path_of(const Backlog *backlog, const BacklogEntry *log) {
     Path path;
     snprintf(path.text, sizeof path.text, "%s/" NAME_START "%" PRIu64 "-%016" PRIx64 ".log",
              operator_state_folder(backlog->owner), backlog->owner->node->state_id, log->instance,
@@ -30,26 +30,27 @@ static Path path_of(const DbBacklog *backlog, const DbLog *log) {
     return path;
 }
 
-uint64_t db_random_token(void) {
+uint64_t backlog_random_token(void) {
     uint64_t token;
     int status = uv_random(NULL, NULL, &token, sizeof token, 0, NULL);
     ASSERT(status == 0);
     return token | 1;
 }
 
-static void remove_open(DbBacklog *backlog) {
+static void remove_open(Backlog *backlog) {
     if (backlog->file)
         unlink(path_of(backlog, &backlog->open).text);
     epoch_log_free(&backlog->file);
 }
 
-static DbLog *log_at(const Buffer *logs, size_t position) {
-    return position < logs->len / sizeof(DbLog) ? (DbLog *)logs->data + position : NULL;
+static BacklogEntry *log_at(const Buffer *logs, size_t position) {
+    return position < logs->len / sizeof(BacklogEntry) ? (BacklogEntry *)logs->data + position
+                                                       : NULL;
 }
 
-void db_backlog_free(DbBacklog *backlog) {
+void backlog_free(Backlog *backlog) {
     remove_open(backlog);
-    const DbLog *log;
+    const BacklogEntry *log;
     for (size_t i = 0; (log = log_at(&backlog->closed, i)); i++)
         unlink(path_of(backlog, log).text);
     buffer_free(&backlog->closed);
@@ -57,7 +58,7 @@ void db_backlog_free(DbBacklog *backlog) {
     buffer_free(&backlog->marker_namespace);
 }
 
-const DbLog *db_backlog_sealed(const DbBacklog *backlog, size_t position) {
+const BacklogEntry *backlog_sealed(const Backlog *backlog, size_t position) {
     return log_at(&backlog->sealed, position);
 }
 
@@ -68,14 +69,14 @@ static bool read_flag(ByteReader *state, bool *out, Error *err) {
     return true;
 }
 
-bool db_backlog_restore(DbBacklog *backlog, ByteReader *state, Error *err) {
+bool backlog_restore(Backlog *backlog, ByteReader *state, Error *err) {
     Str namespace;
     TRY(state_version_check(state, STATE_VERSION, err));
     TRY(read_flag(state, &backlog->has_marker, err) && byte_reader_sized(state, &namespace, err));
     buffer_append_str(&backlog->marker_namespace, namespace);
     TRY(byte_reader_le(state, 8, &backlog->last_applied, err));
     while (byte_reader_left(state) > 0) {
-        DbLog log = {0};
+        BacklogEntry log = {0};
         TRY(byte_reader_le(state, 8, &log.token, err) && byte_reader_le(state, 8, &log.size, err));
         TRY(byte_reader_le(state, 8, &log.epoch, err));
         TRY(byte_reader_le(state, 8, &log.instance, err));
@@ -85,7 +86,7 @@ bool db_backlog_restore(DbBacklog *backlog, ByteReader *state, Error *err) {
     return true;
 }
 
-static bool close_open(DbBacklog *backlog, Error *err) {
+static bool close_open(Backlog *backlog, Error *err) {
     if (!backlog->file)
         return true;
     TRY(epoch_log_sync(backlog->file, err));
@@ -94,12 +95,12 @@ static bool close_open(DbBacklog *backlog, Error *err) {
     return true;
 }
 
-static bool seal(DbBacklog *backlog, uint64_t epoch, Error *err) {
+static bool seal(Backlog *backlog, uint64_t epoch, Error *err) {
     TRY(close_open(backlog, err));
     if (backlog->closed.len == 0)
         return true;
     TRY(folder_sync(operator_state_folder(backlog->owner), err));
-    DbLog *log;
+    BacklogEntry *log;
     for (size_t i = 0; (log = log_at(&backlog->closed, i)); i++)
         log->epoch = epoch;
     buffer_append_str(&backlog->sealed, buffer_str(&backlog->closed));
@@ -107,7 +108,7 @@ static bool seal(DbBacklog *backlog, uint64_t epoch, Error *err) {
     return true;
 }
 
-bool db_backlog_snapshot(DbBacklog *backlog, uint64_t epoch, Buffer *out, Error *err) {
+bool backlog_snapshot(Backlog *backlog, uint64_t epoch, Buffer *out, Error *err) {
     TRY(seal(backlog, epoch, err));
     if (backlog->sealed.len == 0 && !backlog->has_marker)
         return true;
@@ -115,8 +116,8 @@ bool db_backlog_snapshot(DbBacklog *backlog, uint64_t epoch, Buffer *out, Error 
     buffer_append_le(out, backlog->has_marker, 1);
     buffer_append_sized(out, buffer_str(&backlog->marker_namespace));
     buffer_append_le(out, backlog->last_applied, 8);
-    const DbLog *log;
-    for (size_t i = 0; (log = db_backlog_sealed(backlog, i)); i++) {
+    const BacklogEntry *log;
+    for (size_t i = 0; (log = backlog_sealed(backlog, i)); i++) {
         buffer_append_le(out, log->token, 8);
         buffer_append_le(out, log->size, 8);
         buffer_append_le(out, log->epoch, 8);
@@ -127,7 +128,7 @@ bool db_backlog_snapshot(DbBacklog *backlog, uint64_t epoch, Buffer *out, Error 
 }
 
 // The instance that inherits an old one's state also clears up after it.
-static bool is_leftover(const DbBacklog *backlog, Str name, const char *path) {
+static bool is_leftover(const Backlog *backlog, Str name, const char *path) {
     const Operator *owner = backlog->owner;
     char start[32];
     snprintf(start, sizeof start, NAME_START, owner->node->state_id);
@@ -138,13 +139,13 @@ static bool is_leftover(const DbBacklog *backlog, Str name, const char *path) {
     TRY(str_cut(str_slice(name, strlen(start), name.len), STR("-"), &digits, &rest));
     TRY(integer_parse(digits, &instance));
     TRY((size_t)instance % owner->node->parallelism == owner->instance);
-    const DbLog *log;
-    for (size_t i = 0; (log = db_backlog_sealed(backlog, i)); i++)
+    const BacklogEntry *log;
+    for (size_t i = 0; (log = backlog_sealed(backlog, i)); i++)
         TRY(strcmp(path_of(backlog, log).text, path) != 0);
     return true;
 }
 
-bool db_backlog_sweep(DbBacklog *backlog, Error *err) {
+bool backlog_sweep(Backlog *backlog, Error *err) {
     const char *folder = operator_state_folder(backlog->owner);
     DIR *listing = opendir(folder);
     if (!listing)
@@ -159,9 +160,10 @@ bool db_backlog_sweep(DbBacklog *backlog, Error *err) {
     return true;
 }
 
-bool db_backlog_append(DbBacklog *backlog, Str block, bool repeatable, Error *err) {
+bool backlog_append(Backlog *backlog, Str block, bool repeatable, Error *err) {
     if (!backlog->file) {
-        backlog->open = (DbLog){.token = db_random_token(), .instance = backlog->owner->instance};
+        backlog->open =
+            (BacklogEntry){.token = backlog_random_token(), .instance = backlog->owner->instance};
         backlog->open_is_repeatable = true;
         TRY(epoch_log_create(path_of(backlog, &backlog->open).text, &backlog->file, err));
     }
@@ -171,40 +173,40 @@ bool db_backlog_append(DbBacklog *backlog, Str block, bool repeatable, Error *er
     return true;
 }
 
-bool db_backlog_append_change(DbBacklog *backlog, Str block, Error *err) {
-    TRY(close_open(backlog, err) && db_backlog_append(backlog, block, false, err));
+bool backlog_append_change(Backlog *backlog, Str block, Error *err) {
+    TRY(close_open(backlog, err) && backlog_append(backlog, block, false, err));
     backlog->open.is_schema_change = true;
     return close_open(backlog, err);
 }
 
-bool db_backlog_is_empty(const DbBacklog *backlog) {
+bool backlog_is_empty(const Backlog *backlog) {
     return !backlog->file && backlog->closed.len == 0 && backlog->sealed.len == 0;
 }
 
-bool db_backlog_has_file(const DbBacklog *backlog, const DbLog *log) {
+bool backlog_has_file(const Backlog *backlog, const BacklogEntry *log) {
     return access(path_of(backlog, log).text, F_OK) == 0 || errno != ENOENT;
 }
 
-bool db_backlog_read(const DbBacklog *backlog, const DbLog *log, BlockVisitor visit, void *context,
-                     Error *err) {
+bool backlog_read(const Backlog *backlog, const BacklogEntry *log, BlockVisitor visit,
+                  void *context, Error *err) {
     return epoch_log_read(path_of(backlog, log).text, log->size, visit, context, err);
 }
 
 // Were a loss of power to bring the log back, it would be applied over what came after it.
-bool db_backlog_remove_oldest(DbBacklog *backlog, Error *err) {
-    Path path = path_of(backlog, db_backlog_sealed(backlog, 0));
+bool backlog_remove_oldest(Backlog *backlog, Error *err) {
+    Path path = path_of(backlog, backlog_sealed(backlog, 0));
     if (unlink(path.text) != 0 && errno != ENOENT)
         return FAIL(err, "cannot remove \"%s\": %s", path.text, strerror(errno));
-    backlog->sealed.len -= sizeof(DbLog);
-    memmove(backlog->sealed.data, backlog->sealed.data + sizeof(DbLog), backlog->sealed.len);
+    backlog->sealed.len -= sizeof(BacklogEntry);
+    memmove(backlog->sealed.data, backlog->sealed.data + sizeof(BacklogEntry), backlog->sealed.len);
     // Under exactly-once the marker knows.
     return backlog->has_marker || folder_sync(operator_state_folder(backlog->owner), err);
 }
 
-bool db_backlog_take_repeatable(DbBacklog *backlog, BlockVisitor visit, void *context, Error *err) {
+bool backlog_take_repeatable(Backlog *backlog, BlockVisitor visit, void *context, Error *err) {
     if (!backlog->file || !backlog->open_is_repeatable || backlog->closed.len > 0)
         return true;
-    TRY(db_backlog_read(backlog, &backlog->open, visit, context, err));
+    TRY(backlog_read(backlog, &backlog->open, visit, context, err));
     remove_open(backlog);
     return true;
 }
