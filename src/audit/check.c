@@ -1,5 +1,9 @@
 #include "audit/check.h"
 
+#include <errno.h>
+#include <libgen.h>
+#include <unistd.h>
+
 #include "audit/copies.h"
 #include "base/amount.h"
 #include "connectors/cdc/source.h"
@@ -131,11 +135,24 @@ static void check_checkpoint(const Graph *graph, CheckpointFolders *folders, Che
     store_free(store);
 }
 
+static void check_dead_letters(Str path, Checkup *checkup) {
+    checkup->subject = STR("dead-letter file");
+    char *name = (char *)str_copy(checkup->arena, path).data;
+    if (access(name, R_OK | W_OK) == 0 ||
+        (errno == ENOENT && access(dirname(name), W_OK | X_OK) == 0))
+        return;
+    Error err;
+    error_set(&err, (Span){0}, "cannot write \"%.*s\": %s", STR_ARG(path), strerror(errno));
+    checkup_fault(checkup, &err);
+}
+
 void check_graph(const Graph *graph, CheckpointFolders *folders, CheckReport *report) {
     Checkup *checkup = &report->checkup;
     CLEANUP(store_free) Store *store = NULL;
     if (graph->config->checkpoint_dir.len)
         check_checkpoint(graph, folders, checkup, &store);
+    if (graph->config->dead_letter_path.len)
+        check_dead_letters(graph->config->dead_letter_path, checkup);
     for (size_t i = 0; i < graph->sinks.count; i++) {
         checkup->tables = (TableVersions){0};
         check_node(graph->sinks.items[i], graph->config, store, report);

@@ -32,9 +32,10 @@ static inline const Node *flow_sink(const Inflow *flow) {
 }
 
 Paths paths_of_graph(Arena *arena, const Graph *graph);
-// For each database table that an INSERT writes, text that tells it from others.
-StrList targets_of_graph(Arena *arena, const Graph *graph);
 
 // Asks the CDC sources' servers for their tables. A sink that is no database gets a copy too.
 MUST_USE bool copies_find(Arena *arena, const Graph *const *graphs, size_t count, Copies *out,
                           Error *err);
+// A target that both `job` and another of the graphs write; or NULL.
+MUST_USE bool copies_find_shared(Arena *arena, const Graph *const *graphs, size_t count,
+                                 const JobConfig *job, const Copy **out, Error *err);

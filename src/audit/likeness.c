@@ -68,8 +68,6 @@ static uint64_t take_json(Str *text, int depth) {
 }
 
 static bool texts_are_alike(const DbColumn *column, Str written, Str stored) {
-    if (str_is(column->type, "uuid"))
-        return str_equal_nocase(written, stored);
     return (str_is(column->type, "json") || str_is(column->type, "jsonb")) &&
            take_json(&written, 0) == take_json(&stored, 0) && written.len == stored.len;
 }

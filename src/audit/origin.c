@@ -65,6 +65,24 @@ static bool is_read_exactly(const DbColumn *column, Type type) {
     return type.id != TYPE_DATE && type.precision >= natural.precision;
 }
 
+// Whether the target's column may change a key so that it no longer finds its source row.
+static bool loses_key(const DbColumn *source, const DbColumn *target) {
+    if (str_is(target->type, "uuid"))
+        return !str_is(source->type, "uuid") && !source->ignores.case_of_letters;
+    Type given = source->natural;
+    Type kept = target->natural;
+    if (source->kind == DB_ANY || target->kind == DB_ANY)
+        return false;
+    if (given.id == TYPE_DECIMAL)
+        return (kept.id == TYPE_DECIMAL || type_is_integer(kept)) && kept.scale < given.scale;
+    if (type_is_timestamp(given))
+        return kept.id == TYPE_DATE ||
+               (type_is_timestamp(kept) && kept.precision < given.precision);
+    if (given.id == TYPE_TIME)
+        return kept.id == TYPE_TIME && kept.precision < given.precision;
+    return given.id == TYPE_DOUBLE && kept.id == TYPE_FLOAT;
+}
+
 // Which of the target's key columns is that column of the source, and which of ours that is.
 static bool find_in_key(const Origin *origin, const Lineage *lineage, const Target *target,
                         const DbColumn *column, size_t *in_key, size_t *in_source) {
@@ -72,7 +90,8 @@ static bool find_in_key(const Origin *origin, const Lineage *lineage, const Targ
         size_t sent = target->writer.fitting.kept.items[target->key.items[*in_key]];
         *in_source = lineage->columns.items[sent].source;
         if (*in_source != NO_COLUMN && origin->rows.columns.items[*in_source] == column)
-            return is_read_exactly(column, origin->rows.schema.items[*in_source].type);
+            return is_read_exactly(column, origin->rows.schema.items[*in_source].type) &&
+                   !loses_key(column, target->keys.columns.items[*in_key]);
     }
     return false;
 }

@@ -1,8 +1,63 @@
 #include "audit/sweep.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
+
 #include "audit/comparison.h"
 #include "base/amount.h"
 #include "base/log.h"
+#include "runtime/wait.h"
+
+enum { ROSTER_POLL_MS = 20 };
+
+typedef ARRAY(const Graph *) Graphs;
+
+struct Roster {
+    Arena *arena;
+    atomic_bool is_complete;
+    pthread_mutex_t lock;
+    Graphs graphs; // Those that write to a database. It only grows.
+};
+
+typedef struct {
+    Sweeper base;
+    Roster *roster;
+    bool waits;
+    atomic_size_t cleared; // So many of the roster's jobs are known to share no target with it.
+} JobSweeper;
+
+static bool await_roster(const Roster *roster, const Operator *source, Error *err) {
+    CLEANUP(wait_end) Wait wait = {0};
+    wait_begin(&wait, source, "the rest of its script to start");
+    while (!roster->is_complete)
+        if (operator_is_ending(source) || !operator_pause((Operator *)source, ROSTER_POLL_MS))
+            return FAIL(err, "the job was stopped before the rest of its script had started");
+    return true;
+}
+
+static bool vet_other_jobs(const Operator *source, Error *err) {
+    JobSweeper *self = (JobSweeper *)source->job->sweeper;
+    TRY(!self->waits || await_roster(self->roster, source, err));
+    CLEANUP(arena_free) Arena *arena = arena_new();
+    Graphs graphs = {0};
+    pthread_mutex_lock(&self->roster->lock);
+    for (size_t i = 0; i < self->roster->graphs.count; i++)
+        ARRAY_PUSH(arena, &graphs, self->roster->graphs.items[i]);
+    pthread_mutex_unlock(&self->roster->lock);
+    if (graphs.count <= MAX(self->cleared, (size_t)1))
+        return true;
+    const Copy *shared;
+    TRY(copies_find_shared(arena, graphs.items, graphs.count, source->job, &shared, err));
+    if (shared) {
+        error_set(err, (Span){0},
+                  "another job of the script writes to %.*s, and that job's rows would be taken "
+                  "for deleted ones",
+                  STR_ARG(shared->label));
+        return WITH_HINT(err, "Put both statements into one STATEMENT SET.");
+    }
+    self->cleared = graphs.count;
+    return true;
+}
 
 static bool hint_at_fresh_start(Error *err) {
     return WITH_HINT(err, "Empty the job's targets, and start it without its checkpoint.");
@@ -18,19 +73,19 @@ static bool vet_path(const Path *path, Error *err) {
     return true;
 }
 
-static bool can_sweep(const Graph *graph, const Node *source, Error *err) {
+static bool can_sweep(const Graph *graph, const Operator *source, Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
     Paths paths = paths_of_graph(arena, graph);
     for (size_t i = 0; i < paths.count; i++) {
         const Path *path = &paths.items[i];
         Str sink = path->items[path->count - 1]->name;
-        if (path->items[0] != source || vet_path(path, err))
+        if (path->items[0] != source->node || vet_path(path, err))
             continue;
         error_prefix(err, "deleted rows could not be removed from %.*s",
                      STR_ARG(sink.len ? sink : STR("the output")));
         return hint_at_fresh_start(err);
     }
-    return true;
+    return vet_other_jobs(source, err);
 }
 
 static bool is_fed_by(const Copy *copy, const SweepRequest *request) {
@@ -93,6 +148,8 @@ static bool sweep(const SweepRequest *request, bool *completed, Error *err) {
     CLEANUP(arena_free) Arena *arena = arena_new();
     Copies copies;
     *completed = false;
+    if (!vet_other_jobs(request->source, err))
+        return operator_is_ending(request->source);
     TRY(copies_find(arena, &request->graph, 1, &copies, err));
     for (size_t i = 0; i < copies.count; i++) {
         Sweep one = {request};
@@ -103,16 +160,30 @@ static bool sweep(const SweepRequest *request, bool *completed, Error *err) {
     return true;
 }
 
-static bool refuse_shared(const Graph *graph, const Node *source, Error *err) {
-    error_set(err, (Span){0},
-              "another job of the script writes to its target, and that job's "
-              "rows would be taken for deleted ones");
-    return WITH_HINT(err, "Put both INSERTs into one STATEMENT SET.");
+Roster *roster_new(Arena *arena) {
+    Roster *roster = ARENA_NEW(arena, Roster);
+    *roster = (Roster){arena, .lock = PTHREAD_MUTEX_INITIALIZER};
+    return roster;
 }
 
-static bool sweep_shared(const SweepRequest *request, bool *completed, Error *err) {
-    return refuse_shared(request->graph, request->source->node, err);
+void roster_add(Roster *roster, Arena *of_graph, const Graph *graph) {
+    bool writes_to_database = false;
+    for (size_t i = 0; i < graph->sinks.count; i++)
+        writes_to_database |= graph->sinks.items[i]->class == &db_sink_class;
+    if (!writes_to_database)
+        return;
+    arena_keep(roster->arena, of_graph);
+    pthread_mutex_lock(&roster->lock);
+    ARRAY_PUSH(roster->arena, &roster->graphs, graph);
+    pthread_mutex_unlock(&roster->lock);
 }
 
-const Sweeper target_sweeper = {can_sweep, sweep};
-const Sweeper shared_target_sweeper = {refuse_shared, sweep_shared};
+void roster_complete(Roster *roster) {
+    roster->is_complete = true;
+}
+
+const Sweeper *roster_sweeper(Roster *roster, bool waits) {
+    JobSweeper *sweeper = ARENA_NEW(roster->arena, JobSweeper);
+    *sweeper = (JobSweeper){{can_sweep, sweep}, roster, waits};
+    return &sweeper->base;
+}

@@ -1,5 +1,7 @@
 #include "audit/target.h"
 
+#include <ctype.h>
+
 #include "audit/likeness.h"
 #include "connectors/db/evolution.h"
 #include "connectors/db/pages.h"
@@ -47,27 +49,43 @@ bool target_open(Arena *arena, const Node *sink, const JobConfig *job, const Tab
     return true;
 }
 
-// PostgreSQL pads a CHAR, and MySQL trims it.
-static Batch *without_padding(const DbBinding *binding, const Batch *rows) {
-    Batch *trimmed = db_batch_first_columns(rows, rows->column_count);
+static Str without_padding(Str text) {
+    while (text.len > 0 && text.data[text.len - 1] == ' ')
+        text.len--;
+    return text;
+}
+
+static Str in_lower_case(Arena *arena, Str text) {
+    char *lower = (char *)str_copy(arena, text).data;
+    for (size_t i = 0; i < text.len; i++)
+        lower[i] = (char)tolower((uint8_t)lower[i]);
+    return (Str){lower, text.len};
+}
+
+// PostgreSQL pads a CHAR and MySQL trims it; and a UUID comes back in lower case.
+static Batch *in_one_spelling(const DbBinding *binding, const Batch *rows) {
+    Batch *respelled = db_batch_first_columns(rows, rows->column_count);
+    Arena *arena = respelled->arena;
     for (size_t i = 0; i < rows->column_count; i++) {
-        const DbColumn *column = binding->columns.items[i];
-        bool is_char = str_starts_with(column->type, STR("char(")) ||
-                       str_starts_with(column->type, STR("character("));
-        if (!is_char || !type_is_text(rows->columns[i].type))
+        const Vector *vector = &rows->columns[i];
+        Str type = binding->columns.items[i]->type;
+        bool is_char =
+            str_starts_with(type, STR("char(")) || str_starts_with(type, STR("character("));
+        if (!(is_char || str_is(type, "uuid")) || !type_is_text(vector->type))
             continue;
-        Str *texts = arena_copy(trimmed->arena, rows->columns[i].values, rows->rows * sizeof(Str));
+        Str *texts = arena_copy(arena, vector->values, rows->rows * sizeof(Str));
         for (size_t row = 0; row < rows->rows; row++)
-            while (texts[row].len > 0 && texts[row].data[texts[row].len - 1] == ' ')
-                texts[row].len--;
-        trimmed->columns[i].values = texts;
+            if (!vector_is_null(vector, row))
+                texts[row] =
+                    is_char ? without_padding(texts[row]) : in_lower_case(arena, texts[row]);
+        respelled->columns[i].values = texts;
     }
-    return trimmed;
+    return respelled;
 }
 
 Batch *target_fit(const Target *target, const Batch *sent) {
     CLEANUP(batch_free) Batch *fitted = db_writer_fit(&target->writer, sent);
-    return without_padding(&target->rows, fitted);
+    return in_one_spelling(&target->rows, fitted);
 }
 
 bool target_holds(const Target *target, size_t column, const Batch *fitted, size_t fitted_row,
@@ -87,22 +105,22 @@ typedef struct {
     void *context;
 } Reading;
 
-static bool pass_trimmed(void *context, const Batch *rows, Error *err) {
+static bool pass_respelled(void *context, const Batch *rows, Error *err) {
     const Reading *reading = context;
-    CLEANUP(batch_free) Batch *trimmed = without_padding(reading->binding, rows);
-    return reading->visit(reading->context, trimmed, err);
+    CLEANUP(batch_free) Batch *respelled = in_one_spelling(reading->binding, rows);
+    return reading->visit(reading->context, respelled, err);
 }
 
 bool target_read_keys(Target *target, BatchVisitor visit, void *context, Error *err) {
     Reading reading = {&target->keys, visit, context};
-    return db_read_pages(&target->scanner, &(DbRows){target->keys, pass_trimmed, &reading}, err);
+    return db_read_pages(&target->scanner, &(DbRows){target->keys, pass_respelled, &reading}, err);
 }
 
 bool target_read_rows(Target *target, const Batch *keys, BatchVisitor visit, void *context,
                       Error *err) {
     Reading reading = {&target->rows, visit, context};
     return db_read_matches(&target->connection, &target->keys, keys,
-                           &(DbRows){target->rows, pass_trimmed, &reading}, err);
+                           &(DbRows){target->rows, pass_respelled, &reading}, err);
 }
 
 bool target_write(Target *target, const Batch *changes, Error *err) {

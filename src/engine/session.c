@@ -338,6 +338,7 @@ Session *session_new(const SessionOptions *options) {
         .options = options,
         .front_end = options->front_end,
         .texts = source_texts_new(),
+        .roster = roster_new(arena),
         .variables = {.given = options->variables,
                       .allow_undefined = options->purpose == PURPOSE_EXPLAIN},
     };

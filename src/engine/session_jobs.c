@@ -2,7 +2,6 @@
 #include <uv.h>
 
 #include "audit/copies.h"
-#include "audit/sweep.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "connectors/cdc/source.h"
@@ -29,7 +28,6 @@ static bool use_temporary_folder(Arena *arena, JobConfig *config, Error *err) {
     Str path = str_format(arena, "%s/millrace-XXXXXX", parent && *parent ? parent : "/tmp");
     if (!mkdtemp((char *)path.data))
         return FAIL(err, "cannot create folder \"%s\": %s", path.data, strerror(errno));
-    arena_defer(arena, remove_folder, (char *)path.data);
     config->checkpoint_dir = path;
     config->checkpoints_are_temporary = true;
     if (config->checkpoint_interval_ms == 0)
@@ -45,31 +43,14 @@ static bool deals_in_savepoints(const Session *session, const JobRequest *job) {
             (session->front_end->interactive || session->config.savepoint_dir.len));
 }
 
-// Whether another job of the session writes one of its tables, which it notes for later ones.
-static bool shares_target(Session *session, const JobRequest *job) {
-    StrList targets = targets_of_graph(job->arena, job->graph);
-    size_t earlier = session->targets.count;
-    bool shares = job->graph->config->output_recurs;
-    for (size_t i = 0; i < targets.count; i++) {
-        bool is_known = false;
-        for (size_t j = 0; j < earlier; j++)
-            is_known |= str_equal(session->targets.items[j], targets.items[i]);
-        if (!is_known)
-            ARRAY_PUSH(session->arena, &session->targets,
-                       str_copy(session->arena, targets.items[i]));
-        shares |= is_known;
-    }
-    return shares;
-}
-
 // Adds what only matters once a job is going to run.
 static bool complete_config(Session *session, JobRequest *job, Error *err) {
-    const Sweeper *sweeper = shares_target(session, job) ? &shared_target_sweeper : &target_sweeper;
     Graph *graph = arena_copy(job->arena, job->graph, sizeof *graph);
     JobConfig *config = arena_copy(job->arena, graph->config, sizeof *config);
     graph->config = config;
     job->graph = graph;
-    config->sweeper = sweeper;
+    bool script_goes_on = !job->foreground && !session->front_end->interactive;
+    config->sweeper = roster_sweeper(session->roster, script_goes_on);
     config->resnapshot_tables = session->options->resnapshot_tables;
     int status = uv_random(NULL, NULL, &config->resnapshot_request, sizeof(uint64_t), 0, NULL);
     ASSERT(status == 0);
@@ -85,7 +66,18 @@ static bool run(Session *session, JobRequest *job, Error *err) {
     if (!job->graph->bounded && !job_config_resumes(job->graph->config) && !is_watched)
         log_notice("this job is unbounded and has no checkpoint folder, so it cannot resume or "
                    "restart itself; use --checkpoint-dir");
-    job_list_run(session->jobs, job);
+    roster_add(session->roster, job->arena, job->graph);
+    if (job->foreground && !job->graph->bounded)
+        roster_complete(session->roster);
+    CLEANUP(arena_free) Arena *while_running = arena_new(); // The roster keeps the plan longer.
+    arena_keep(while_running, job->arena);
+    const JobConfig *config = job->graph->config;
+    if (config->checkpoints_are_temporary)
+        arena_defer(while_running, remove_folder,
+                    (char *)str_copy(while_running, config->checkpoint_dir).data);
+    JobRequest request = *job;
+    request.arena = while_running;
+    job_list_run(session->jobs, &request);
     return true;
 }
 
@@ -138,10 +130,12 @@ SessionStatus session_conclude(Session *session) {
     if (session->options->purpose == PURPOSE_VERIFY)
         return session_verify(session);
     Error err;
-    if (check_resnapshot_tables(session, &err))
-        return session->found_fault ? SESSION_FAILED : SESSION_OK;
-    session_report(session, &err);
-    return SESSION_REFUSED;
+    if (!check_resnapshot_tables(session, &err)) {
+        session_report(session, &err);
+        return SESSION_REFUSED;
+    }
+    roster_complete(session->roster);
+    return session->found_fault ? SESSION_FAILED : SESSION_OK;
 }
 
 bool session_stop_job(Session *session, Arena *arena, const Statement *stop, Error *err) {

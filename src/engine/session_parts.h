@@ -3,6 +3,7 @@
 // checks or verifies it, and session_answers.c answers the statements that run no job.
 #pragma once
 
+#include "audit/sweep.h"
 #include "engine/cluster.h"
 #include "engine/listing.h"
 #include "engine/session.h"
@@ -23,7 +24,7 @@ struct Session {
     Script script;    // Past the statement that is being run.
     bool output_failed;
     ARRAY(const Graph *) plans; // Those that session_conclude needs.
-    StrList targets;            // Of the jobs that it has run.
+    Roster *roster;             // Of the jobs that it has run.
     bool found_fault;
 };
 

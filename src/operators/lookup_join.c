@@ -10,7 +10,7 @@
 #include "runtime/work_queue.h"
 
 static const MetricClass hits_metric = {"hitCount", METRIC_COUNTER,
-                                        "Rows whose matches a lookup found without asking."};
+                                        "Keys that a lookup found in its cache."};
 static const MetricClass misses_metric = {"missCount", METRIC_COUNTER,
                                           "Keys for which a lookup asked its table."};
 static const MetricClass loads_metric = {"loadCount", METRIC_COUNTER,
@@ -205,7 +205,8 @@ static bool lookup_join_push(Operator *base, const Batch *input, Error *err) {
     }
     LookupBatch *batch;
     TRY(start_batch(self, sound ? sound : input, &batch, err));
-    metric_add(self->hits, (int64_t)(batch->keyed_rows.count - batch->probe_numbers.count));
+    metric_add(self->hits,
+               (int64_t)(batch->distinct.first_rows.count - batch->probe_numbers.count));
     metric_add(self->misses, (int64_t)batch->probe_numbers.count);
     metric_add(self->loads, batch->probes != NULL);
     if (!batch->probes && batches_in_flight(self) == 0)

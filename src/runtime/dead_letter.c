@@ -108,8 +108,9 @@ bool dead_letter_row(Operator *self, const Schema *schema, const Batch *batch, s
     CLEANUP(buffer_free) Buffer value = {0};
     begin_letter(self, err, &line);
     if (batch->table) {
+        CLEANUP(arena_free) Arena *scratch = arena_new();
         buffer_append_text(&line, ",\"table\":");
-        json_append_text(&line, batch->table->name);
+        json_append_text(&line, table_version_name(scratch, batch->table));
     }
     buffer_printf(&line, ",\"op\":\"%s\",\"row\":{", row_kind_symbol(batch_kind(batch, row)));
     for (size_t i = 0; i < schema->count; i++) {

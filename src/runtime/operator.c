@@ -94,7 +94,7 @@ void operator_request_checkpoint(Operator *self) {
 }
 
 bool operator_can_sweep(const Operator *source, Error *err) {
-    return source->job->sweeper->can_sweep(source->task->control->graph, source->node, err);
+    return source->job->sweeper->can_sweep(source->task->control->graph, source, err);
 }
 
 bool operator_is_ending(const Operator *self) {

@@ -4,7 +4,8 @@
 
 #include "runtime/operator.h"
 
-// False, with the reason, unless each row of the source's targets can be traced back by its key.
+// False, with the reason, unless each row of the source's targets can be traced back by its key,
+// and no other job writes them. It may block.
 MUST_USE bool operator_can_sweep(const Operator *source, Error *err);
 
 typedef bool (*TableChooser)(void *context, Str database, Str table);
@@ -25,6 +26,6 @@ typedef struct {
 bool operator_is_ending(const Operator *self);
 
 struct Sweeper {
-    MUST_USE bool (*can_sweep)(const Graph *graph, const Node *source, Error *err);
+    MUST_USE bool (*can_sweep)(const Graph *graph, const Operator *source, Error *err);
     MUST_USE bool (*sweep)(const SweepRequest *request, bool *completed, Error *err);
 };

@@ -145,3 +145,11 @@ def scenario_a_pipeline_and_its_checkpoint(w: World) -> None:
     names(report, "ould not find first log file", 'no column "note"', 'cannot create table "shop"."more"', "nothing")
     mend(report, w.postgres.run)
     names(check_file(w, "edited.yaml"), "nothing")
+
+
+def scenario_a_dead_letter_file_that_cannot_be_made_is_named(w: World) -> None:
+    job = "SET 'execution.dead-letter.path' = 'letters/bad.jsonl'", "SELECT 1"
+    names(check(w, *job), 'dead-letter file: cannot write "letters/bad.jsonl": No such file')
+    (w.folder / "letters").mkdir()
+    names(check(w, *job, status=0))
+    assert not any((w.folder / "letters").iterdir())

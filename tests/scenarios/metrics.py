@@ -1,8 +1,10 @@
 """The figures of /metrics, against what the test does to the job."""
+import signal
 import time
 
 from scenario_database import keyed
-from scenario_world import World
+from scenario_servers import PASSWORD
+from scenario_world import COPY, RATE_LIMIT, World
 from status_client import Status
 
 
@@ -26,6 +28,46 @@ def scenario_lag_is_the_delay_that_the_test_causes(w: World) -> None:
                lambda: 200 <= status.metric("current_fetch_event_time_lag_seconds") <= 201 + time.time() - began)
     assert status.metric("current_emit_event_time_lag_seconds") >= 600
     w.wait("it is not idle", lambda: status.metric("source_idle_time_seconds") > 0.1)
+
+
+def scenario_a_job_that_is_held_up_lags_by_that_long(w: World) -> None:
+    """The log's times are in whole seconds, so a lag may be up to one too long."""
+    w.source.create_items(1)
+    w.postgres.create_items()
+    w.write("job.sql", f"{w.cdc(options={RATE_LIMIT: 20})}; {w.postgres.declare()}; {COPY};")
+    process = w.spawn("run", "job.sql", "--http", "0", "--checkpoint-dir", "c")
+    status = Status(w, process.stderr)
+    w.wait("it does not stream", lambda: process.says("streaming from"))
+    w.expect_copy(w.postgres)
+
+    def lag(kind: str) -> float:
+        return status.metric(f"current_{kind}_event_time_lag_seconds")
+
+    process.send(signal.SIGSTOP)
+    began = time.time()
+    w.source.add_items([2])
+    w.sleep(2)
+    process.send(signal.SIGCONT)
+    w.wait("the pause is not in both lags", lambda: lag("fetch") >= 2 and lag("emit") >= 2)
+    assert max(lag("fetch"), lag("emit")) <= time.time() - began + 1
+
+    began = time.time()
+    w.source.add_items(range(3, 63))  # Fetched at once, and emitted over three seconds.
+    w.expect_copy(w.postgres)
+    assert lag("fetch") + 2 <= lag("emit") <= time.time() - began + 1
+    shown = [status.request(path)[1] for path in ("status", "metrics")]
+    shown += [w.millrace("inspect", "c").out, w.millrace("explain", "job.sql", "--checkpoint-dir", "c").out]
+    assert all("MysqlCdcSource" in text and PASSWORD not in text for text in shown), shown
+
+
+def scenario_a_lookup_with_no_cache_has_no_hits(w: World) -> None:
+    w.source.create_items(100)
+    w.sqlite.create_items(5)
+    w.write("job.sql", f"""{w.cdc(keyed("id INT, grp INT, t AS PROCTIME()"))}; {w.sqlite.declare(name="dim")};
+                           SELECT s.id, d.note FROM src s JOIN dim FOR SYSTEM_TIME AS OF s.t d ON d.id = s.grp;""")
+    status = Status(w, w.spawn("run", "job.sql", "--http", "0").stderr)
+    w.wait("the keys were not looked up", lambda: status.metric("miss_count_total") >= 7)
+    assert status.metric("hit_count_total") == 0
 
 
 def scenario_the_snapshot_and_the_cache_are_counted(w: World) -> None:

@@ -97,6 +97,7 @@ def scenario_a_row_that_fails_can_be_set_aside(w: World) -> None:
     assert events(done.out)[1:] == ["INSERT shop.t [6, 8]"]
     letters = [json.dumps(json.loads(line)) for line in (w.folder / "dead.json").read_text().splitlines()]
     assert len(letters) == 2 and "'ab'" in letters[0] and "key column" in letters[1], letters
+    assert json.loads(letters[0])["table"].startswith("shop."), letters
 
 
 @also_on_mysql

@@ -1,5 +1,7 @@
 """Reading tables again, on request or after a purge: the target ends right, deleted rows included."""
+from pipeline_jobs import catalogs
 from scenario_database import items, keyed
+from scenario_servers import HOST
 from scenario_world import World, also_on_mysql
 
 PROMPT = {"sink.buffer-flush.interval": "100ms"}
@@ -84,3 +86,30 @@ def scenario_what_cannot_end_right_is_refused(w: World) -> None:
     ):
         job = w.start(*tables, *statements).streaming().stop()
         job.restart("--resnapshot", table).exits(status, saying=reason)
+
+
+def scenario_rows_of_another_job_are_never_swept(w: World) -> None:
+    """However that job names the table, wherever it stands in the script, and with or without checkpoints."""
+    w.source.create_items(3)
+    w.source.create_items([9], table="other")
+    w.postgres.create_items([9])
+    tables = [catalogs(w), w.cdc(), w.postgres.declare(options=PROMPT),
+              w.postgres.declare(options=PROMPT, name="again").replace(HOST, "localhost")]
+    insert = "INSERT INTO again SELECT * FROM src.shop.other"
+    create = "CREATE TABLE IF NOT EXISTS pg.mart.items AS TABLE src.shop.other"
+    for number, jobs in enumerate(([COPY, insert], [COPY, create], [create, COPY])):
+        flags = ["--checkpoint-dir", f"c{number}"] if number else []
+        refusal = w.sql(";".join(tables + jobs), "--resnapshot", "items", *flags, status=1).err
+        assert "another job of the script writes to" in refusal, refusal
+        assert w.postgres.rows("SELECT id FROM items WHERE id = 9") == [(9,)]
+
+
+def scenario_jobs_with_targets_of_their_own_are_swept(w: World) -> None:
+    w.source.create_items(3)
+    w.postgres.create_items([9])
+    w.mysql.create_items([9])
+    w.write("job.sql", f"""{catalogs(w)}; {w.cdc()}; {w.postgres.declare(options=PROMPT)}; {COPY};
+                           CREATE TABLE IF NOT EXISTS mart.mart.items AS TABLE src.shop.items;""")
+    w.spawn("run", "job.sql", "--resnapshot", "items", "--checkpoint-dir", "c")
+    w.expect_copy(w.postgres)
+    w.expect_copy(w.mysql)

@@ -2,6 +2,7 @@
 import csv
 import io
 
+from pipeline_jobs import catalogs
 from scenario_database import Database, items, keyed
 from scenario_job import Job
 from scenario_process import Outcome
@@ -91,6 +92,28 @@ def scenario_keys_that_the_target_takes_as_equal(w: World) -> None:
     w.expect_copy(w.mysql)
 
 
+def scenario_a_key_that_the_target_respells_is_not_extra(w: World) -> None:
+    keys = ["A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11", "b0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"]
+    w.source.create_items(keys, "CHAR(36)")
+    w.postgres.create_items(0, "UUID")
+    job = w.start(w.cdc(items("STRING")), w.postgres.declare(items("STRING"), PROMPT), COPY)
+    w.expect(w.postgres.query("SELECT id::text FROM items"), [(key.lower(),) for key in keys])
+    assert "2 rows compared; no difference" in verify(w, job, "--repair").err
+
+
+def scenario_a_key_that_the_target_rounds_or_loses_is_refused(w: World) -> None:
+    """It would lead back to no source row, and so be deleted."""
+    for table, declared, source, target, key in (
+            ("times", "TIMESTAMP(3)", "DATETIME(3)", "TIMESTAMP(0)", "2025-01-01 10:00:00.2"),
+            ("prices", "DECIMAL(9, 4)", "DECIMAL(9, 4)", "NUMERIC(9, 2)", "1.2345"),
+            ("uuids", "STRING", "CHAR(36) COLLATE utf8mb4_bin", "UUID", "A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11")):
+        w.source.run(f"CREATE TABLE {table} (id {source} PRIMARY KEY); INSERT INTO {table} VALUES ('{key}')")
+        w.postgres.run(f"CREATE TABLE {table} (id {target} PRIMARY KEY); INSERT INTO {table} VALUES ('{key}')")
+        columns = keyed(f"id {declared}")
+        w.write("job.sql", f"{w.cdc(columns, table=table)}; {w.postgres.declare(columns, table=table)}; {COPY};")
+        assert "does not hold, unchanged" in w.millrace("verify", "job.sql", "--repair", status=2).err
+
+
 def scenario_what_a_column_rounds_or_respells_is_no_difference(w: World) -> None:
     w.source.run("""CREATE TABLE items (id CHAR(4) PRIMARY KEY, at DATETIME(6), price DECIMAL(9, 4), real_ DOUBLE, doc JSON);
                     INSERT INTO items VALUES ('a', '2025-01-01 10:00:00.7', 1.2355, 0.1, '{"b":[1,2.50],"a":"\\\\u00e9"}')""")
@@ -140,10 +163,39 @@ route:
 def scenario_two_jobs_may_fill_one_table_from_plain_tables(w: World) -> None:
     w.sqlite.create_items([1, 2], table="first")
     w.sqlite.create_items([3], table="second")
-    job = w.run(w.sqlite.declare(), w.sqlite.declare(name="again"), w.sqlite.declare(table="first", name="a"),
-                w.sqlite.declare(table="second", name="b"), "INSERT INTO dst SELECT * FROM a",
-                "INSERT INTO again SELECT * FROM b")
-    assert "items: 3 rows compared; no difference" in verify(w, job).err
+    job = w.run(w.sqlite.declare(), w.sqlite.declare(name="again").replace("mart.db", "./mart.db"),
+                w.sqlite.declare(table="first", name="a"), w.sqlite.declare(table="second", name="b"),
+                "INSERT INTO dst SELECT * FROM a", "INSERT INTO again SELECT * FROM b")
+    assert "items: 3 rows compared; no difference" in verify(w, job, "--repair").err
+
+
+def scenario_tables_and_databases_that_create_as_fills(w: World) -> None:
+    for table in ("items", "user1", "user2"):
+        w.source.create_items(3, table=table)
+    job = w.start(catalogs(w), """BEGIN STATEMENT SET;
+        CREATE DATABASE IF NOT EXISTS dw.mart WITH ('schemaname' = 'ods') AS DATABASE src.shop INCLUDING TABLE 'items|user1';
+        CREATE TABLE IF NOT EXISTS mart.mart.users AS TABLE src.shop.`user[0-9]`;
+        CREATE TABLE IF NOT EXISTS lite.`mart.db`.loud AS TABLE src.shop.items ADD COLUMN (loud AS UPPER(note));
+        CREATE TABLE IF NOT EXISTS pg.mart.few (PRIMARY KEY (id) NOT ENFORCED)
+        AS SELECT id, qty FROM src.shop.items WHERE id > 1;
+        END""").streaming()
+    copies = [(w.postgres, "ods.items", "SELECT * FROM items"), (w.postgres, "ods.user1", "SELECT * FROM user1"),
+              (w.postgres, "few", "SELECT id, qty FROM items WHERE id > 1"),
+              (w.mysql, "users", "SELECT 'shop', 'user1', u.* FROM user1 u UNION SELECT 'shop', 'user2', u.* FROM user2 u"),
+              (w.sqlite, "loud", "SELECT *, UPPER(note) FROM items")]
+
+    def expect_copies() -> None:
+        for database, table, wanted in copies:
+            w.expect(database.query(f"SELECT * FROM {table}"), wanted)
+
+    expect_copies()
+    assert verify(w, job).err.count("no difference") == len(copies)
+    w.postgres.run("DELETE FROM ods.items WHERE id = 1; INSERT INTO few VALUES (1, 1)")
+    w.mysql.run("UPDATE users SET _table_name = 'user3' WHERE _table_name = 'user2' AND id = 2")
+    w.sqlite.run("UPDATE loud SET loud = note WHERE id = 3")
+    assert {(row[0].split(".")[-1], row[2]) for row in listed(verify(w, job, "--repair"))} == {
+        ("items", "missing"), ("few", "extra"), ("users", "extra"), ("users", "missing"), ("loud", "changed")}
+    expect_copies()
 
 
 def scenario_other_jobs_are_refused_with_the_reason(w: World) -> None:

@@ -31,7 +31,13 @@ static bool list(CdcSession *session, void *context, Error *err) {
 bool cdc_survey_list(CdcSurvey *survey, TableNames *captured, Error *err) {
     const CdcConfig *config = survey->session->config;
     Listing all = {survey->arena};
+    Listing again = {survey->arena};
+    // Twice, since MariaDB does not list a table that is being renamed, and its rows in a target
+    // would be taken for deleted ones.
     TRY(cdc_session_run(survey->session, list, &all, err));
+    TRY(cdc_session_run(survey->session, list, &again, err));
+    if (again.names.count > all.names.count)
+        all = again;
     *captured = (TableNames){0};
     for (size_t i = 0; i < all.names.count; i++)
         if (table_is_captured(config, all.names.items[i]))
