@@ -43,7 +43,7 @@ void line_editor_forget_wakes(void) {
 static void on_terminal_signal(int number) {
     if (number == SIGCONT)
         editor.continued = true;
-    eventfd_write(editor.terminal_fd, 1);
+    eventfd_write(editor.terminal_fd, 1); // NOLINT(bugprone-signal-handler): it is one write().
 }
 
 static void follow_terminal(void) {

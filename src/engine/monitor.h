@@ -8,7 +8,7 @@
 typedef struct Monitor Monitor;
 
 Monitor *monitor_new(const FrontEnd *front_end); // Its thread starts with the first job.
-void monitor_free(Monitor **monitor);
+void monitor_free(Monitor **slot);
 
 // It borrows the report between these two. `is_awaited` is false for a shell's background job.
 void monitor_watch(Monitor *monitor, JobReport *report, bool is_awaited);

@@ -26,5 +26,5 @@ typedef struct {
 extern const AggregateFunction aggregate_functions[]; // Ends with one that has no name.
 
 // The total of an accumulator with the call's DISTINCT and FILTER. `second` may be NULL.
-const Expr *aggregate_accumulate(AggregateCall *call, Accumulator accumulator, const Expr *argument,
+const Expr *aggregate_accumulate(AggregateCall *call, Accumulator wanted, const Expr *argument,
                                  const Expr *second);

@@ -79,6 +79,7 @@ static bool bind_partition(const Binder *binder, const AstInsert *insert, const 
             !schema_find(&output->schema, name.text, &column))
             return FAIL_AT(err, name.span, "%s is not partitioned by \"%.*s\"", output->name.data,
                            STR_ARG(name.text));
+        ASSERT(column < output->schema.count);
         if (fixed[column])
             return FAIL_AT(err, name.span, "column \"%.*s\" is named twice", STR_ARG(name.text));
         const Expr *value;

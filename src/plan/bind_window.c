@@ -120,6 +120,7 @@ static bool order_arguments(const AstFrom *from, const Signature *signature, Ast
         if (!values[i])
             return fail_usage(signature, from->function.span,
                               "the window function lacks an argument", err);
+    ASSERT(values[DATA] && values[TIMECOL]);
     if (values[DATA]->kind != AST_SUBQUERY)
         return fail_usage(signature, values[DATA]->span, "a table belongs here", err);
     const AstExpr *descriptor = values[TIMECOL];

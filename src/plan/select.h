@@ -34,7 +34,7 @@ typedef enum {
 } ClauseKind;
 
 // select.c
-ExprBinder select_exprs(Select *select, ClauseKind kind, const char *clause);
+ExprBinder select_exprs(Select *select, ClauseKind kind, const char *name);
 void select_remember(Select *select, const AstExpr *node, const Expr *value);
 const Expr *select_last_column(const Select *select);
 bool select_find_key(const Select *select, const Expr *ungrouped, const Expr **out);

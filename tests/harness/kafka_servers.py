@@ -54,7 +54,8 @@ class Kafka:
                                          **(options or {})})
 
     def producer(self, **properties: object) -> Any:
-        return Producer({"bootstrap.servers": self.address, "partitioner": "murmur2_random", **QUIET, **properties})
+        own: Options = {"bootstrap.servers": self.address, "partitioner": "murmur2_random"}
+        return Producer({**own, **QUIET, **properties})
 
     def write(self, topic: str, values: Iterable[str | bytes | None], **fields: object) -> None:
         """`fields` are those of each record: key, partition, timestamp, headers."""

@@ -35,6 +35,7 @@ static void add_column(Draft *draft, MysqlColumn column, Str former_name) {
 }
 
 static void move_column(TableSchema *table, size_t from, size_t to) {
+    ASSERT(table->columns.items && table->former_names.items);
     MysqlColumn moved = table->columns.items[from];
     Str former_name = table->former_names.items[from];
     while (from != to) {
@@ -70,6 +71,7 @@ static bool place_column(Draft *draft, const DdlChange *change) {
     bool exists = mysql_columns_find(columns, change->column.name, &from);
     if (exists == (change->action == DDL_ADD))
         return true;
+    ASSERT(!exists || columns->items);
     if (!exists)
         add_column(draft, change->column, (Str){0});
     else if (str_equal_nocase(change->old_name, change->column.name))
@@ -108,6 +110,7 @@ static bool settle_key(Draft *draft, const TableSchema *before) {
         table->key = draft->statement->key;
     for (size_t i = 0, position; i < table->key.count; i++) {
         TRY(mysql_columns_find(&table->columns, table->key.items[i], &position));
+        ASSERT(position < table->columns.count);
         table->columns.items[position].nullable = false;
     }
     return true;

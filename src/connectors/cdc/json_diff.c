@@ -107,7 +107,8 @@ static void splice(Buffer *text, const char *start, const char *end, Str replace
     size_t to = (size_t)(end - text->data);
     buffer_reserve(text, replacement.len);
     memmove(text->data + from + replacement.len, text->data + to, text->len - to);
-    memcpy(text->data + from, replacement.data, replacement.len);
+    if (replacement.len > 0)
+        memcpy(text->data + from, replacement.data, replacement.len);
     text->len = text->len - (to - from) + replacement.len;
 }
 

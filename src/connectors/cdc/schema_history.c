@@ -252,7 +252,8 @@ static size_t *find_origins(Arena *arena, const TableSchema *table, const TableV
     for (size_t i = 0; i < before->schema.count; i++)
         ARRAY_PUSH(arena, &old, (MysqlColumn){.name = before->schema.items[i].name});
     for (size_t i = 0; i < table->columns.count; i++) {
-        if (mysql_columns_find(&old, table_schema_former_name(table, i), &origins[i]))
+        if (old.count > 0 &&
+            mysql_columns_find(&old, table_schema_former_name(table, i), &origins[i]))
             old.items[origins[i]].name = STR("\0"); // No other column may claim it.
         else
             origins[i] = NEW_COLUMN;

@@ -32,6 +32,7 @@ static void run_decoder(Operator *owner, size_t thread, void *block) {
 
 // The one whose server-id the connection takes.
 static CdcSource *choose_replica(const CdcStream *stream) {
+    ASSERT(stream->sources.count > 0);
     CdcSource *chosen = stream->sources.items[0];
     for (size_t i = 1; i < stream->sources.count; i++) {
         CdcSource *source = stream->sources.items[i];

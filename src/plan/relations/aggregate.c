@@ -7,6 +7,7 @@
 
 const Relation *relation_aggregate(Arena *arena, const Relation *input, AggregateConfig config,
                                    StrList result_names) {
+    ASSERT(result_names.count == config.totals.results.count);
     Relation result = {
         .class = &aggregate_relation, .inputs = relation_list(arena, input), .details = &config};
     result.schema = schema_select(arena, &input->schema, &config.keys);

@@ -136,7 +136,7 @@ static const Relation *calc_take_filter(const Planner *planner, const Relation *
         }
     }
     const Relation *input = relation_offer_filter(planner, relation_input(relation), &below);
-    for (size_t i = 0; i < below.count; i++)
+    for (size_t i = 0; i < origins.count; i++)
         if (!below.items[i])
             conjuncts->items[origins.items[i]] = NULL;
     return relation_with_input(arena, relation, input);

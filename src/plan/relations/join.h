@@ -45,4 +45,4 @@ JoinKeys join_keys(Arena *arena, const Relation *join);
 JoinSideConfig join_type_emits(JoinType type, size_t side); // Sets only the two flags.
 bool join_type_emits_pairs(JoinType type);
 bool join_waits_for_end(const Relation *join, const JobConfig *config);
-Node *join_lower(const Lowering *self, const Relation *join, const ColumnList *upsert_key);
+Node *join_lower(const Lowering *self, const Relation *relation, const ColumnList *upsert_key);
