@@ -14,7 +14,7 @@ PAYLOAD_BYTES = 1000
 ROCKSDB_LIMIT_MB = 512
 FLAT_GROWTH = 1.25
 
-# Every key comes twice, the second time after all the others, so each is read back from disk.
+# A tenth of the keys come again after all the others, and so are read back from disk, most of them after the kill.
 LARGE_STATE = """
 SET 'state.backend.type' = 'rocksdb';
 CREATE TABLE events (id BIGINT, payload STRING) WITH (
@@ -57,7 +57,8 @@ def peak_mb(job: subprocess.Popen[bytes], wanted_status: int) -> float:
 
 
 def large_state(engine: Path, keys: int) -> bool:
-    script = LARGE_STATE.format(payload=PAYLOAD_BYTES, keys=keys, rows=2 * keys)
+    again = keys // 10
+    script = LARGE_STATE.format(payload=PAYLOAD_BYTES, keys=keys, rows=keys + again)
     with tempfile.TemporaryDirectory() as name, closing(sqlite3.connect(Path(name) / "tally.db", timeout=60)) as db:
         db.execute("CREATE TABLE tally (seen BIGINT PRIMARY KEY, keys BIGINT, bytes BIGINT)")
         began = time.monotonic()
@@ -67,7 +68,8 @@ def large_state(engine: Path, keys: int) -> bool:
         job.kill()
         before_kill = peak_mb(job, -signal.SIGKILL)
         after_kill = peak_mb(start(engine, Path(name), script), 0)
-        correct = db.execute("SELECT * FROM tally").fetchall() == [(2, keys, keys * PAYLOAD_BYTES)]
+        correct = db.execute("SELECT * FROM tally ORDER BY seen").fetchall() == [
+            (seen, count, count * PAYLOAD_BYTES) for seen, count in ((1, keys - again), (2, again))]
     print(f"{keys * PAYLOAD_BYTES / 1e9:g} GB on RocksDB: {'correct' if correct else 'WRONG'}; peak {before_kill:.0f} MB "
           f"until the kill, {after_kill:.0f} MB after it; {time.monotonic() - began:.0f} s")
     return correct and max(before_kill, after_kill) < ROCKSDB_LIMIT_MB

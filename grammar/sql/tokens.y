@@ -24,6 +24,10 @@
 size_t grammar_size(void) {
     return sizeof(yyParser);
 }
+
+size_t grammar_used_size(const void *automaton) {
+    return (size_t)((const char *)(((const yyParser *)automaton)->yytos + 1) - (const char *)automaton);
+}
 }
 
 %syntax_error { p->stuck = true; }

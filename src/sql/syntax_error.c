@@ -13,6 +13,7 @@ typedef struct {
     Arena *arena;
     Parse parse;
     void *saved; // The automaton before any trial.
+    size_t saved_size;
 } Probe;
 
 static void probe_open(Probe *probe, const Script *statement, size_t token_count) {
@@ -20,7 +21,8 @@ static void probe_open(Probe *probe, const Script *statement, size_t token_count
     parse_open(&probe->parse, probe->arena, statement);
     while (probe->parse.accepted < token_count && parse_step(&probe->parse))
         continue;
-    probe->saved = arena_copy(probe->arena, probe->parse.automaton, grammar_size());
+    probe->saved_size = grammar_used_size(probe->parse.automaton);
+    probe->saved = arena_copy(probe->arena, probe->parse.automaton, probe->saved_size);
 }
 
 static void probe_close(Probe *probe) {
@@ -30,7 +32,7 @@ static void probe_close(Probe *probe) {
 
 static bool fits_pair(Probe *probe, int first, int second) {
     Parser *p = &probe->parse.parser;
-    memcpy(probe->parse.automaton, probe->saved, grammar_size());
+    memcpy(probe->parse.automaton, probe->saved, probe->saved_size);
     p->stuck = false;
     p->failed = true; // Only the syntax counts, and the builders are to trust nothing.
     Token token = {STR("x"), p->token.span};

@@ -1,4 +1,4 @@
-"""Runs the tests whose `path:name` holds one of the filters, or all of them.
+"""Runs the tests whose `path:name` holds one of the filters, or all that are not slow.
 
     tests/unit/**/*.c       unit tests; see check.h
     tests/sql/**/*.test     SQL with the rows that it must give; see sql_cases.py
@@ -8,6 +8,10 @@
 
 Each worker starts its own database servers on first need, in a temporary folder, and stops them at the end.
 Scenarios run on MariaDB. Those marked `@also_on_mysql` run again on MySQL 8.4, if micromamba can install it.
+
+Slow tests run only if a filter or --slow asks for them: scenarios marked `@slow`, most repeats on MySQL 8.4, and most
+repeats of the stateful SQL cases in parallel and in steps. They start thousands of processes, so CI runs them with
+`--engine build/millrace`.
 """
 import argparse
 import os
@@ -23,7 +27,7 @@ import traceback
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -35,11 +39,13 @@ from scenario_world import Settings, Skip, World
 # By default a sanitizer's report exits 1, like a job that fails, or lets the program go on.
 SANITIZER_STATUS = 86
 SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
+    "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:quarantine_size_mb=32:malloc_context_size=10",
     "LSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
     "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:halt_on_error=1:print_stacktrace=1",
 }
 UNIT_TIMEOUT_S = 300
+QUICK_VARIANT_STRIDE = 16
+QUICK_ON_MYSQL = ("types", "snapshot", "binlog", "pipeline")
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,7 @@ class Test:
     body: Callable[[World], None]
     flavour: str = "mariadb"
     cases: tuple[str, ...] = ()  # A file of unit tests runs as one process, but counts as its cases.
+    is_slow: bool = False
 
     @property
     def label(self) -> str:
@@ -74,11 +81,12 @@ def run_sql_case(file: sql_cases.CaseFile, case: sql_cases.Block, run: sql_cases
 
 def sql_tests_in(path: Path) -> Iterator[Test]:
     file = sql_cases.CaseFile(path)
-    for case in file.cases:
+    for number, case in enumerate(file.cases):
         yield Test(path, case.name, partial(run_sql_case, file, case, sql_cases.run_plainly))
         if path.parent.name == "relational" and case.answer.title != "error":
             for variant, run in sql_cases.VARIANTS.items():
-                yield Test(path, f"{case.name}+{variant}", partial(run_sql_case, file, case, run))
+                yield Test(path, f"{case.name}+{variant}", partial(run_sql_case, file, case, run),
+                           is_slow=number % QUICK_VARIANT_STRIDE != 0)
 
 
 def tests_in(path: Path, flavour: str | None) -> Iterator[Test]:
@@ -93,17 +101,21 @@ def tests_in(path: Path, flavour: str | None) -> Iterator[Test]:
     else:
         for name, body in runpy.run_path(str(path)).items():  # Not imported: types.py would hide Python's own.
             if name.startswith("scenario_"):
-                yield Test(path, name.removeprefix("scenario_"), body, flavour or "mariadb")
+                test = Test(path, name.removeprefix("scenario_"), body, flavour or "mariadb",
+                            is_slow=getattr(body, "slow", False))
+                yield test
                 if not flavour and getattr(body, "also_on_mysql", False) and shutil.which("micromamba"):
-                    yield Test(path, name.removeprefix("scenario_"), body, "mysql84")
+                    yield replace(test, flavour="mysql84", is_slow=test.is_slow or path.stem not in QUICK_ON_MYSQL)
 
 
-def collect(filters: list[str], flavour: str | None) -> list[Test]:
+def collect(filters: list[str], flavour: str | None, slow: bool) -> list[Test]:
     patterns = ("tests/unit/**/*.c", "tests/sql/**/*.test", "README.md", "docs/**/*.md", "tests/scenarios/*.py",
                 *(["tests/cluster/*.py"] if any("cluster" in text for text in filters) else []))
     paths = [path for pattern in patterns for path in sorted(ROOT.glob(pattern))]
     tests = [test for path in paths for test in tests_in(path, flavour)]
     chosen = [test for test in tests if any(map(test.matches, filters or [""]))]
+    if slow or not filters:
+        chosen = [test for test in chosen if test.is_slow == slow]
     return sorted(chosen, key=lambda test: test.flavour)  # So that a worker changes its server once at most.
 
 
@@ -156,13 +168,14 @@ def main() -> int:
     parser.add_argument("filters", nargs="*", metavar="FILTER")
     parser.add_argument("--engine", type=Path, default=ROOT / "build/sanitize/millrace")
     parser.add_argument("--server", choices=FLAVOURS, help="run every scenario on this server alone")
+    parser.add_argument("--slow", action="store_true", help="run the slow tests, and no others")
     parser.add_argument("--timeout", type=float, default=60, metavar="SECONDS", help="longest single wait")
     parser.add_argument("-v", action="store_true", help="list every test; show a failure whole, with its job")
     parser.add_argument("-j", type=int, default=1, metavar="N", help="tests at a time")
     args = parser.parse_args()
 
     os.environ.update(SANITIZER_OPTIONS, TZ="UTC", MILLRACE_CATALOG="none")
-    pending = deque(collect(args.filters, args.server))
+    pending = deque(collect(args.filters, args.server, args.slow))
     settings = Settings(args.engine.absolute(), args.timeout)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: INTERRUPTED.set())

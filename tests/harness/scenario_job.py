@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scenario_database import Row
+from scenario_process import engine_environment
 from scenario_servers import Failure, pause, tethered
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class Job:
         command = tethered([self._world.settings.engine, "run", *self._arguments, *flags, self.script])
         with self._file("out").open("wb") as out, self._file("err").open("wb") as err:
             self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=out, stderr=err,
-                                             cwd=self.script.parent, env={**os.environ, "TZ": self._zone},
+                                             cwd=self.script.parent, env={**engine_environment(), "TZ": self._zone},
                                              start_new_session=True)
         return self
 

@@ -11,6 +11,11 @@ from typing import NamedTuple
 from scenario_servers import Failure, tethered
 
 
+def engine_environment() -> dict[str, str]:
+    """OpenSSL would read the system's authorities for each connection, which is slow, and no test server has one."""
+    return {**os.environ, "SSL_CERT_FILE": os.devnull}
+
+
 class Outcome(NamedTuple):
     status: int
     out: str
@@ -29,7 +34,7 @@ class Process:
         source.write_bytes(stdin.encode())
         with source.open("rb") as stream, self._out.open("wb") as out, self._err.open("wb") as err:
             self._process = subprocess.Popen(tethered(command), stdin=stream, stdout=out, stderr=err, cwd=stem.parent,
-                                             env={**os.environ, **env}, start_new_session=True)
+                                             env={**engine_environment(), **env}, start_new_session=True)
         self.pid = self._process.pid
 
     def stdout(self) -> str:

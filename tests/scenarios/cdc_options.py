@@ -145,10 +145,10 @@ def scenario_two_sources_in_one_job(w: World) -> None:
     w.expect(job, "SELECT * FROM items UNION ALL SELECT * FROM more")
 
 
-def scenario_two_sources_with_one_server_id(w: World) -> None:
+def scenario_two_connections_with_one_server_id(w: World) -> None:
     w.source.create_items(3)
-    table = w.cdc(options={"server-id": 71})
-    job = w.start(table, table.replace("TABLE src", "TABLE other"), "SELECT * FROM src UNION ALL SELECT * FROM other")
+    slower = w.cdc(options={"server-id": 71, RATE_LIMIT: 1000}).replace("TABLE src", "TABLE other")
+    job = w.start(w.cdc(options={"server-id": 71}), slower, "SELECT * FROM src UNION ALL SELECT * FROM other")
     job.exits(1, saying="Give a range")
 
 

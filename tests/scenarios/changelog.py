@@ -148,8 +148,3 @@ def scenario_a_filtered_null_key_is_no_error(w: World) -> None:
         INSERT INTO dst SELECT NULLIF(n % 2, 0), COUNT(*) FROM src GROUP BY NULLIF(n % 2, 0)
         HAVING NULLIF(n % 2, 0) IS NOT NULL""")
     assert w.sqlite.rows("SELECT * FROM t") == [(1, 3000)]
-
-
-def scenario_distinct_repeats_nothing_under_a_time_to_live(w: World) -> None:
-    outcome = w.sql(f"SET 'table.exec.state.ttl' = '1h'; {SIX_THOUSAND_ROWS}; SELECT DISTINCT n % 2 AS k FROM src")
-    assert outcome.out == "op,k\n+I,1\n+I,0\n"

@@ -11,7 +11,7 @@ import signal
 
 from database_jobs import Relay, crashes, every_database, numbers, run
 from scenario_servers import HOST
-from scenario_world import APPEND_ONLY, COPY, EXACTLY_ONCE, Database, Options, World, also_on_mysql, items
+from scenario_world import APPEND_ONLY, COPY, EXACTLY_ONCE, Database, Options, World, also_on_mysql, items, slow
 
 OPTIONS = {**EXACTLY_ONCE, "sink.create-table": "true"}
 BOTH = "EXECUTE STATEMENT SET BEGIN INSERT INTO a SELECT * FROM numbers; INSERT INTO b SELECT * FROM numbers; END"
@@ -39,6 +39,7 @@ def resume_and_count(w: World, target: Database, folder: str) -> None:
     assert not list(w.folder.glob(f"{folder}/*/*.log"))
 
 
+@slow
 def scenario_a_crash_at_each_sync_and_removal(w: World) -> None:
     """Those of the epoch logs, of the checkpoint, and of the target, which is SQLite."""
     outcomes = set()
@@ -76,11 +77,13 @@ def crash_at_each_statement(w: World, target: Database, port: int, url: str) -> 
     assert status == 0 and fatal >= 20
 
 
+@slow
 def scenario_a_crash_at_each_statement_to_postgres(w: World) -> None:
     crash_at_each_statement(w, w.postgres, w.postgres_server.port, POSTGRES_URL)
 
 
 @also_on_mysql
+@slow
 def scenario_a_crash_at_each_statement_to_mysql(w: World) -> None:
     crash_at_each_statement(w, w.mysql, w.server.port, MYSQL_URL)
 

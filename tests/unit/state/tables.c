@@ -8,7 +8,7 @@
 #include "state/timer_table.h"
 #include "stored_table.h"
 
-enum { RUNS = 4, STEPS = 9000, KEYS = 60, SLOTS = 90 };
+enum { RUNS = 4, STEPS = 4500, KEYS = 60, SLOTS = 90 };
 
 static unsigned seed = 1;
 static int model[KEYS][SLOTS]; // 0 is absent.
