@@ -20,11 +20,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import main_job
+from bids import Cost
 from flink_cluster import connector_jars
 from scenario_process import Process
 from scenario_servers import HOST, PASSWORD, ROOT
 from scenario_world import Options, World
-from versus import Cost
 
 CUSTOMERS = 100_000
 FIRST_ID = 4  # After those of the example.

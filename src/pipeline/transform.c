@@ -119,10 +119,11 @@ static bool bind_changed(Operator *base, const SchemaChange *change, BoundTransf
 
 static bool transformer_change(Operator *base, const SchemaChange *change, Error *err) {
     BoundTransform **slot = slot_of((Transformer *)base, schema_change_table(change));
-    CLEANUP(bound_transform_free) BoundTransform *replaced = NULL;
     const BoundTransform *before = *slot;
-    if (change->kind != SCHEMA_TRUNCATE_TABLE) {
-        replaced = *slot;
+    bool rebinds = change->kind != SCHEMA_TRUNCATE_TABLE;
+    // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): the cleanup reads it.
+    CLEANUP(bound_transform_free) BoundTransform *replaced = rebinds ? *slot : NULL;
+    if (rebinds) {
         *slot = NULL;
         if (change->after)
             TRY(bind_changed(base, change, slot, err));

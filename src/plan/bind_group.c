@@ -172,6 +172,7 @@ static bool bind_grouping_function(Select *select, Grouping *self, const AstExpr
                    builder_cast(&build,
                                 builder_integer(&build, grouping_value(self, call, &asked, number)),
                                 type));
+    ASSERT(values.count > 0);
     const Expr *value = values.items[0];
     if (values.count > 1) {
         const Expr *number =

@@ -270,7 +270,7 @@ static bool bind_keys(Matcher *self, const AstMatch *ast, Span span, Schema *out
         else
             ARRAY_PUSH(arena, &config->ties, key);
     }
-    if (ast->order_by.count == 0 || ast->order_by.items[0].descending ||
+    if (ast->order_by.count == 0 || self->used.count == 0 || ast->order_by.items[0].descending ||
         !type_is_timestamp(self->input->items[self->used.items[config->time]].type))
         return FAIL_AT(err, span, "the ORDER BY of MATCH_RECOGNIZE must start with a time, rising");
     return true;

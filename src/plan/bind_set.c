@@ -39,6 +39,7 @@ static bool bind_branches(const Binder *binder, const AstQuery *query, Relation 
 // A join, so that INTERSECT of inserts only inserts.
 static const Relation *keep_by_presence(const Binder *binder, const AstQuery *query,
                                         const Relation *both, ExprBuilder *build) {
+    ASSERT(both->inputs.count == SIDE_COUNT);
     Arena *arena = binder->arena;
     Join join = binder_join(binder, query->kind == AST_INTERSECT ? JOIN_TYPE_SEMI : JOIN_TYPE_ANTI);
     Exprs columns = schema_columns(arena, &both->schema);
@@ -55,6 +56,7 @@ static const Relation *keep_by_presence(const Binder *binder, const AstQuery *qu
 // Counts each row on either side, and repeats it as often as follows from that.
 static bool keep_by_count(const Binder *binder, const AstQuery *query, Relation both,
                           ExprBuilder *build, const Relation **out) {
+    ASSERT(both.inputs.count == SIDE_COUNT);
     Arena *arena = binder->arena;
     ColumnList columns = column_list_range(arena, both.schema.count);
     Aggregation aggregation = aggregation_start(*build->binder);

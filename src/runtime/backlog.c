@@ -97,7 +97,7 @@ static bool close_open(Backlog *backlog, Error *err) {
 
 static bool seal(Backlog *backlog, uint64_t epoch, Error *err) {
     TRY(close_open(backlog, err));
-    if (backlog->closed.len == 0)
+    if (!log_at(&backlog->closed, 0))
         return true;
     TRY(folder_sync(operator_state_folder(backlog->owner), err));
     BacklogEntry *log;

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from database_jobs import crashes
 from pipeline_jobs import TO_MART, Target, job_file, start, target
-from scenario_world import EXACTLY_ONCE, World, also_on_mysql, difference, slow
+from scenario_world import EXACTLY_ONCE, World, also_on_mysql, difference
 
 OWN_SINKS = ("postgres", "mysql", "sqlite")
 EVOLVE = {"schema.change.behavior": "evolve"}

@@ -46,7 +46,7 @@ static bool choose_columns(CdcSession *session, const CdcConfig *config, Arena *
     Str named = table_chunk_column(config, table->name);
     size_t position;
     // MySQL may have given a table without a key an invisible one.
-    primary = primary && !str_is(out->columns.items[0].name, "my_row_id");
+    primary = primary && out->columns.count && !str_is(out->columns.items[0].name, "my_row_id");
     if (primary && named.len && !mysql_columns_find(&out->columns, named, &position))
         return FAIL(err, "the chunk key column \"%s\" is not in its primary key", named.data);
     if (out->unique && named.len)

@@ -294,7 +294,9 @@ static void settle_idempotence(const Translation *self, const Settings *options)
 static void fit_queue_to_records(const Translation *self) {
     const char *key = "queue.buffering.max.kbytes";
     int64_t least_kb = self->out->max_record_bytes / 1024 + 1;
-    if (strtoll(native_value(self, key).data, NULL, 10) < least_kb)
+    Str queue_kb = native_value(self, key);
+    ASSERT(queue_kb.data); // It has a default.
+    if (strtoll(queue_kb.data, NULL, 10) < least_kb)
         put(self, key, str_format(self->arena, "%" PRId64, least_kb));
 }
 

@@ -3,7 +3,8 @@
 // A varint that is 0 for absent bytes, and otherwise one more than their length.
 static void pack_optional(Buffer *out, Str bytes) {
     buffer_append_varint(out, bytes.data ? bytes.len + 1 : 0);
-    buffer_append_str(out, bytes);
+    if (bytes.data)
+        buffer_append_str(out, bytes);
 }
 
 static bool unpack_optional(ByteReader *reader, Str *out, Error *err) {

@@ -302,6 +302,7 @@ static Batch *assemble(KafkaRun *run, const KafkaReading *reading, const Part *p
                           row);
     }
     const Batch *values = parts[FROM_VALUE].decoded.batch;
+    ASSERT(values);
     for (size_t row = 0; (reading->upserts || values->kinds) && row < rows; row++) {
         uint32_t value = pairing.rows[FROM_VALUE].items[row];
         RowKind upsert = value == NO_ROW ? ROW_DELETE : ROW_UPDATE_AFTER;

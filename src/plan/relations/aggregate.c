@@ -12,7 +12,7 @@ const Relation *relation_aggregate(Arena *arena, const Relation *input, Aggregat
         .class = &aggregate_relation, .inputs = relation_list(arena, input), .details = &config};
     result.schema = schema_select(arena, &input->schema, &config.keys);
     result.name = str_format(arena, "GROUP BY (%s)", explain_columns(arena, &result.schema).data);
-    for (size_t i = 0; i < config.totals.results.count; i++)
+    for (size_t i = 0; i < result_names.count; i++)
         ARRAY_PUSH(arena, &result.schema,
                    (Field){result_names.items[i], config.totals.results.items[i]->type});
     return relation_new(arena, result);

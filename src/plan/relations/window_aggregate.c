@@ -82,6 +82,7 @@ typedef struct {
 } Lineage;
 
 static bool is_window_column(const Lineage *lineage, size_t column) {
+    ASSERT(column < lineage->origins.count);
     size_t origin = lineage->origins.items[column];
     return origin != NO_COLUMN && origin >= first_window_column(lineage->window);
 }
