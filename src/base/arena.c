@@ -5,8 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#ifdef __SANITIZE_ADDRESS__
-// Every allocation gets a block of its own, so that the sanitizer sees an overrun.
+#if SANITIZES_ADDRESSES
 enum { FIRST_BLOCK_BYTES = 1, MAX_BLOCK_BYTES = 1 };
 #else
 enum { FIRST_BLOCK_BYTES = 1024, MAX_BLOCK_BYTES = 64 * 1024 };

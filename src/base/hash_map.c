@@ -1,11 +1,9 @@
 #include "base/hash_map.h"
 
-#include <sys/mman.h>
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { MIN_SLOTS = 16, PREFETCH_DISTANCE = 16, HUGE_PAGE_BYTES = 2 << 20 };
+enum { MIN_SLOTS = 16 };
 
 // The hash is repeated here so that a probe touches no entry but the one it wants.
 typedef struct {
@@ -18,15 +16,11 @@ struct HashMap {
     size_t mask; // The number of slots, a power of two, less one.
     size_t count;
     size_t entry_bytes;
+    Pool entries;
 };
 
 uint64_t hash_bytes(Str bytes) {
     return XXH3_64bits(bytes.data, bytes.len);
-}
-
-static void entry_free(HashMap *map, MapEntry *entry) {
-    map->entry_bytes -= map_entry_size(entry);
-    map_entry_free(entry, 0);
 }
 
 HashMap *hash_map_new(void) {
@@ -37,24 +31,17 @@ HashMap *hash_map_new(void) {
 }
 
 void hash_map_clear(HashMap *map) {
-    for (size_t slot = 0; map->count > 0; slot++) {
-        const MapEntry *soon = map->slots[(slot + PREFETCH_DISTANCE) & map->mask].entry;
-        if (soon) { // The allocator reads on either side of what it frees.
-            __builtin_prefetch((const char *)soon - sizeof(size_t));
-            __builtin_prefetch(soon->key);
-        }
-        if (map->slots[slot].entry) {
-            entry_free(map, map->slots[slot].entry);
-            map->slots[slot].entry = NULL;
-            map->count--;
-        }
-    }
+    if (map->count > 0)
+        memset(map->slots, 0, (map->mask + 1) * sizeof(Slot));
+    pool_clear(&map->entries);
+    map->count = 0;
+    map->entry_bytes = 0;
 }
 
 void hash_map_free(HashMap **map) {
     if (!*map)
         return;
-    hash_map_clear(*map);
+    pool_clear(&(*map)->entries);
     free((*map)->slots);
     free(*map);
     *map = NULL;
@@ -72,6 +59,13 @@ void hash_map_prefetch(const HashMap *map, uint64_t hash) {
     __builtin_prefetch(&map->slots[hash & map->mask]);
 }
 
+const MapEntry *hash_map_guess(const HashMap *map, uint64_t hash) {
+    size_t at = hash & map->mask;
+    while (map->slots[at].entry && map->slots[at].hash != hash)
+        at = (at + 1) & map->mask;
+    return map->slots[at].entry;
+}
+
 // The slot that holds the key, or the empty one where it would go.
 static Slot *probe(const HashMap *map, Str key, uint64_t hash) {
     for (size_t at = hash & map->mask;; at = (at + 1) & map->mask) {
@@ -85,21 +79,11 @@ MapEntry *hash_map_find(const HashMap *map, Str key, uint64_t hash) {
     return probe(map, key, hash)->entry;
 }
 
-// Probes land anywhere, so in a large table each would also miss the TLB.
-static Slot *slots_new(size_t count) {
-    size_t size = count * sizeof(Slot);
-    char *memory = memory_alloc(size);
-    size_t skipped = -(uintptr_t)memory % HUGE_PAGE_BYTES;
-    if (size >= skipped + HUGE_PAGE_BYTES)
-        madvise(memory + skipped, (size - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES,
-                MADV_HUGEPAGE);
-    return (Slot *)memory;
-}
-
 static void grow(HashMap *map) {
     Slot *old = map->slots;
     size_t old_count = map->mask + 1;
-    map->slots = slots_new(old_count * 2);
+    map->slots = memory_alloc(old_count * 2 * sizeof(Slot));
+    memory_prefer_huge_pages(map->slots, old_count * 2 * sizeof(Slot));
     map->mask = old_count * 2 - 1;
     for (const Slot *slot = old; slot < old + old_count; slot++) {
         if (!slot->entry)
@@ -119,7 +103,7 @@ MapEntry *hash_map_obtain(HashMap *map, Str key, uint64_t hash, size_t value_siz
     if (slot->entry)
         return slot->entry;
 
-    MapEntry *entry = map_entry_new(0, key, hash, value_size);
+    MapEntry *entry = map_entry_new(&map->entries, 0, key, hash, value_size);
     *slot = (Slot){hash, entry};
     map->entry_bytes += map_entry_size(entry);
     map->count++;
@@ -142,19 +126,20 @@ void hash_map_remove(HashMap *map, MapEntry *entry) {
     }
     map->slots[gap].entry = NULL;
     map->count--;
-    entry_free(map, entry);
+    map->entry_bytes -= map_entry_size(entry);
+    map_entry_free(&map->entries, entry, 0);
 }
 
 void hash_map_resize_value(HashMap *map, MapEntry *entry, size_t size) {
-    map->entry_bytes += map_entry_resize_value(entry, size);
+    map->entry_bytes += map_entry_resize_value(&map->entries, entry, size);
 }
 
 void hash_map_set_value(HashMap *map, MapEntry *entry, Str value) {
-    map->entry_bytes += map_entry_set_value(entry, value);
+    map->entry_bytes += map_entry_set_value(&map->entries, entry, value);
 }
 
 void hash_map_append_value(HashMap *map, MapEntry *entry, Str more) {
-    map->entry_bytes += map_entry_append_value(entry, more);
+    map->entry_bytes += map_entry_append_value(&map->entries, entry, more);
 }
 
 MapEntry *hash_map_next(const HashMap *map, size_t *cursor) {

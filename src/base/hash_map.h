@@ -16,7 +16,9 @@ void hash_map_clear(HashMap *map);
 size_t hash_map_count(const HashMap *map);
 size_t hash_map_size(const HashMap *map); // The bytes that it holds.
 
-void hash_map_prefetch(const HashMap *map, uint64_t hash);
+void hash_map_prefetch(const HashMap *map, uint64_t hash); // Its slot.
+// An entry with this hash, or NULL. It reads only slots, so the entry can be prefetched in turn.
+const MapEntry *hash_map_guess(const HashMap *map, uint64_t hash);
 MapEntry *hash_map_find(const HashMap *map, Str key, uint64_t hash); // NULL if absent.
 // Finds the entry, or adds one with `value_size` zero bytes. `added` may be NULL.
 MapEntry *hash_map_obtain(HashMap *map, Str key, uint64_t hash, size_t value_size, bool *added);

@@ -1,6 +1,10 @@
 #include "base/memory.h"
 
+#include <stdint.h>
 #include <stdio.h>
+#include <sys/mman.h>
+
+enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 static void *checked(void *memory, size_t size) {
     if (!memory) {
@@ -16,4 +20,11 @@ void *memory_alloc(size_t size) {
 
 void *memory_resize(void *old, size_t size) {
     return checked(realloc(old, MAX(size, 1)), size);
+}
+
+void memory_prefer_huge_pages(void *memory, size_t size) {
+    size_t skipped = -(uintptr_t)memory % HUGE_PAGE_BYTES;
+    if (size >= skipped + HUGE_PAGE_BYTES)
+        madvise((char *)memory + skipped, (size - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES,
+                MADV_HUGEPAGE);
 }

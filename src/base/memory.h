@@ -12,8 +12,18 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
+// Then every allocation gets a block of its own, so that the sanitizer sees an overrun.
+#ifdef __SANITIZE_ADDRESS__
+#define SANITIZES_ADDRESSES 1
+#else
+#define SANITIZES_ADDRESSES 0
+#endif
+
 #define NEVER_NULL __attribute__((returns_nonnull))
 
 // The results are released with free().
 NEVER_NULL void *memory_alloc(size_t size);             // Zeroed.
 NEVER_NULL void *memory_resize(void *old, size_t size); // Bytes that it adds are not zeroed.
+
+// For a large block that is read at random, in which nearly every access would miss the TLB.
+void memory_prefer_huge_pages(void *memory, size_t size);

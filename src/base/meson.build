@@ -15,6 +15,7 @@ sources += files(
   'map_entry.c',
   'memory.c',
   'option.c',
+  'pool.c',
   'str.c',
   'suggest.c',
   'thread.c',

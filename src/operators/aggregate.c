@@ -57,8 +57,7 @@ static void aggregate_close(Operator *base) {
 
 static bool load_groups(Aggregate *self, const Touched *touched, Error *err) {
     const Groups *groups = &touched->groups;
-    for (size_t group = 0; group < groups->count; group++)
-        keyed_table_prefetch(self->groups, groups->keys[group].hash);
+    keyed_table_prefetch(self->groups, groups->keys, groups->count);
     for (size_t group = 0; group < groups->count; group++) {
         StateKey key = groups->keys[group];
         bool added;

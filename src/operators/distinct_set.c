@@ -2,8 +2,6 @@
 // entry holds a count for each slot, which stays at 1 unless the input retracts.
 #include "operators/distinct_set.h"
 
-enum { PREFETCH_DISTANCE = 8 };
-
 typedef uint32_t Count;
 
 bool distinct_set_open(Operator *owner, TotalsUse use, DistinctSet *self, Error *err) {
@@ -74,9 +72,8 @@ static bool is_known(const DistinctSet *self, const MapEntry *entry, int8_t *con
 
 static void update_flat(DistinctSet *self, const StateKey *keys, Selection rows,
                         int8_t *const *weights) {
+    keyed_table_prefetch(self->flat, keys, rows.count);
     for (size_t i = 0; i < rows.count; i++) {
-        if (i + PREFETCH_DISTANCE < rows.count)
-            keyed_table_prefetch(self->flat, keys[i + PREFETCH_DISTANCE].hash);
         MapEntry *entry = keyed_table_find(self->flat, keys[i].key, keys[i].hash);
         if (!is_known(self, entry, weights, rows.rows[i]))
             entry =

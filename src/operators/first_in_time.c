@@ -45,8 +45,7 @@ static bool first_in_time_push(Operator *base, const Batch *input, Error *err) {
             *best = row;
     }
     CLEANUP(buffer_free) Buffer value = {0};
-    for (size_t i = 0; i < keys.count; i++)
-        keyed_table_prefetch(self->firsts, keys.keys[i].hash);
+    keyed_table_prefetch(self->firsts, keys.keys, keys.count);
     for (size_t i = 0; i < keys.count; i++)
         if (earliest[i] != NO_ROW)
             offer_row(self, keys.keys[i], input, earliest[i], times[earliest[i]], &value);

@@ -28,8 +28,7 @@ static bool first_rows_push(Operator *base, const Batch *input, Error *err) {
     CLEANUP(arena_free) Arena *scratch = arena_new();
     BatchKeys keys = batch_keys(scratch, input, &config->partition);
     int64_t **counts = ARENA_ARRAY(scratch, int64_t *, keys.count);
-    for (size_t key = 0; key < keys.count; key++)
-        keyed_table_prefetch(table, keys.keys[key].hash);
+    keyed_table_prefetch(table, keys.keys, keys.count);
     for (size_t key = 0; key < keys.count; key++)
         counts[key] = open_count(table, keys.keys[key], config->last);
 

@@ -47,12 +47,10 @@ void join_rows_close(JoinRows *self) {
 
 void join_rows_start_batch(JoinRows *self, const StateKey *keys, size_t key_count) {
     self->now_ms = self->config->ttl_ms > 0 ? clock_epoch_ms() : 0;
-    for (size_t i = 0; i < key_count; i++) {
-        if (self->singles)
-            ordered_table_prefetch(self->singles, keys[i].hash);
-        else
-            keyed_table_prefetch(self->heads, keys[i].hash);
-    }
+    if (self->singles)
+        ordered_table_prefetch(self->singles, keys, key_count);
+    else
+        keyed_table_prefetch(self->heads, keys, key_count);
 }
 
 static Str pack_columns(JoinRows *self, const Batch *batch, size_t row, size_t count) {

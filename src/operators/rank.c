@@ -117,8 +117,7 @@ static bool rank_push(Operator *base, const Batch *input, Error *err) {
     bool emits = base->job->mode == RUNTIME_STREAMING;
     CLEANUP(arena_free) Arena *scratch = arena_new();
     BatchKeys keys = batch_keys(scratch, input, &self->config->partition);
-    for (size_t key = 0; key < keys.count; key++)
-        keyed_table_prefetch(self->state.partitions, keys.keys[key].hash);
+    keyed_table_prefetch(self->state.partitions, keys.keys, keys.count);
     const Selection *rows = batch_keys_rows(scratch, &keys, input->rows);
     RankInput batch = {scratch, input, pack_sort_keys(scratch, &self->config->order, input)};
     if (base->node->inputs.items[0]->changelog != CHANGELOG_APPEND)

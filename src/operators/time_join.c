@@ -2,7 +2,7 @@
 
 #include "operators/time_join_rows.h"
 
-enum { FIRST, SECOND, PREFETCH_DISTANCE = 8 };
+enum { FIRST, SECOND };
 
 typedef struct {
     TimedOperator timed;
@@ -225,11 +225,12 @@ static bool push_side(TimeJoin *self, size_t side, const Batch *input, Error *er
     drop_hopeless_keys(&probe, input, &runs);
 
     Candidates candidates = {0};
-    for (size_t i = 0; i < runs.count; i++) {
-        if (i + PREFETCH_DISTANCE < runs.count)
-            ordered_table_prefetch(self->kept.pages, runs.items[i + PREFETCH_DISTANCE].key.hash);
+    StateKey *keys = ARENA_ARRAY(probe.scratch, StateKey, runs.count);
+    for (size_t i = 0; i < runs.count; i++)
+        keys[i] = runs.items[i].key;
+    ordered_table_prefetch(self->kept.pages, keys, runs.count);
+    for (size_t i = 0; i < runs.count; i++)
         TRY(probe_key(&probe, runs.items[i], &candidates, err));
-    }
     if (probe.count > 0)
         TRY(emit_pairs(&probe, err));
     CLEANUP(buffer_free) Buffer packed = {0};
@@ -247,27 +248,39 @@ static bool push_second(Operator *base, const Batch *input, Error *err) {
     return push_side((TimeJoin *)base, SECOND, input, err);
 }
 
-static bool forget_some(TimeJoin *self, Error *err) {
+// Adds the rows that were never matched to `first` and `second`, where they are wanted.
+static bool forget_some(TimeJoin *self, Batch *first, Batch *second, Error *err) {
     TimedOperator *timed = &self->timed;
     const TimeJoinSide *sides = self->config->sides;
+    MapEntry *timers[TIMERS_AT_ONCE];
+    StateKey keys[TIMERS_AT_ONCE];
+    size_t count = timer_table_list_due(timed->timers, timed->now_ms, timers, TIMERS_AT_ONCE);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = timer_entry_key(timers[i]);
+    ordered_table_prefetch(self->kept.pages, keys, count);
+    for (size_t i = 0; i < count; i++) {
+        TRY(kept_rows_forget(&self->kept, FIRST, keys[i],
+                             sides[FIRST].emits_unmatched ? first : NULL, err));
+        TRY(kept_rows_forget(&self->kept, SECOND, keys[i],
+                             sides[SECOND].emits_unmatched ? second : NULL, err));
+        timer_table_remove(timed->timers, timers[i]);
+    }
+    return true;
+}
+
+static bool forget_batch(TimeJoin *self, Error *err) {
     CLEANUP(batch_free) Batch *first = batch_new(&self->schemas[FIRST], 0);
     CLEANUP(batch_free) Batch *second = batch_new(&self->schemas[SECOND], 0);
-    for (MapEntry *timer; first->rows + second->rows < BATCH_ROWS &&
-                          (timer = timer_table_due(timed->timers, timed->now_ms));) {
-        StateKey key = timer_entry_key(timer);
-        TRY(kept_rows_forget(&self->kept, FIRST, key, sides[FIRST].emits_unmatched ? first : NULL,
-                             err));
-        TRY(kept_rows_forget(&self->kept, SECOND, key,
-                             sides[SECOND].emits_unmatched ? second : NULL, err));
-        timer_table_remove(timed->timers, timer);
-    }
+    while (first->rows + second->rows < BATCH_ROWS &&
+           timer_table_due(self->timed.timers, self->timed.now_ms))
+        TRY(forget_some(self, first, second, err));
     return emit_alone(self, FIRST, first, batch_all_rows(first), err) &&
            emit_alone(self, SECOND, second, batch_all_rows(second), err);
 }
 
 static bool forget_expired(TimedOperator *timed, Error *err) {
     while (timer_table_due(timed->timers, timed->now_ms))
-        TRY(forget_some((TimeJoin *)timed, err));
+        TRY(forget_batch((TimeJoin *)timed, err));
     return true;
 }
 

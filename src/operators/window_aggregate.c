@@ -109,9 +109,16 @@ static bool slice_aggregate_push(Operator *base, const Batch *all, Error *err) {
     CLEANUP(group_list_free) GroupList list = group_list_new(aggregate, count);
     CLEANUP(buffer_free) Buffer bytes = {0};
     MapEntry **entries = ARENA_ARRAY(scratch, MapEntry *, count);
+    const uint32_t *first_rows = distinct.first_rows.rows;
+    StateKey *state_keys = ARENA_ARRAY(scratch, StateKey, count);
+    for (size_t group = 0; group < count; group++)
+        state_keys[group] =
+            (StateKey){keys.keys[first_rows[group]], keys.hashes[first_rows[group]]};
+    if (self->slices)
+        ordered_table_prefetch(self->slices, state_keys, count);
     for (size_t group = 0; group < count; group++) {
-        size_t row = distinct.first_rows.rows[group];
-        StateKey key = {keys.keys[row], keys.hashes[row]};
+        size_t row = first_rows[group];
+        StateKey key = state_keys[group];
         entries[group] = obtain_slice(self, key, ends[row], &bytes);
         TRY(group_list_add(aggregate, &list, key, ends[row], map_entry_value(entries[group]), err));
     }
@@ -224,16 +231,28 @@ static bool close_window(SliceAggregate *self, Closing *closing, const MapEntry 
 }
 
 // Windows that share slices are closed one end at a time, since each builds on the last.
+static bool has_room_for(const SliceAggregate *self, const Closing *closing, int64_t end) {
+    TRY(closing->bounds.count + closing->targets.count < BATCH_ROWS);
+    return !self->slices || closing->bounds.count == 0 || closing->bounds.items[0].end == end;
+}
+
 static bool gather_closing(SliceAggregate *self, Closing *closing, Error *err) {
     TimedOperator *timed = &self->aggregate.timed;
-    for (MapEntry *timer; closing->bounds.count + closing->targets.count < BATCH_ROWS &&
-                          (timer = timer_table_due(timed->timers, timed->now_ms));) {
-        int64_t end;
-        StateKey key = key_of_timer(timer, &end);
-        if (self->slices && closing->bounds.count > 0 && closing->bounds.items[0].end != end)
-            break;
-        TRY(close_window(self, closing, timer, key, end, err));
-        timer_table_remove(timed->timers, timer);
+    MapEntry *timers[TIMERS_AT_ONCE];
+    StateKey keys[TIMERS_AT_ONCE];
+    int64_t ends[TIMERS_AT_ONCE];
+    for (size_t count;
+         (count = timer_table_list_due(timed->timers, timed->now_ms, timers, TIMERS_AT_ONCE));) {
+        for (size_t i = 0; i < count; i++)
+            keys[i] = key_of_timer(timers[i], &ends[i]);
+        if (self->slices)
+            ordered_table_prefetch(self->slices, keys, count);
+        for (size_t i = 0; i < count; i++) {
+            if (!has_room_for(self, closing, ends[i]))
+                return true;
+            TRY(close_window(self, closing, timers[i], keys[i], ends[i], err));
+            timer_table_remove(timed->timers, timers[i]);
+        }
     }
     return true;
 }
@@ -242,7 +261,7 @@ static bool emit_some(SliceAggregate *self, Error *err) {
     WindowAggregate *aggregate = &self->aggregate;
     CLEANUP(closing_free)
     Closing closing = {.arena = arena_new(),
-                       .windows = group_list_new(aggregate, 0),
+                       .windows = group_list_new(aggregate, TIMERS_AT_ONCE),
                        .slices = group_list_new(aggregate, 0)};
     arena_keep(closing.windows.totals->arena, closing.slices.totals->arena);
     TRY(gather_closing(self, &closing, err));

@@ -5,6 +5,7 @@ bool window_aggregate_open(WindowAggregate *self, TimeHandler on_time, Error *er
     self->config = base->node->config;
     TRY(timed_open(&self->timed, self->config->window.by_clock, on_time, err));
     TotalsUse use = {.input_retracts = base->node->inputs.items[0]->changelog != CHANGELOG_APPEND};
+    self->keeps_values = totals_keep_values(&self->config->totals, use.input_retracts);
     return totals_open(base, &self->config->totals, use, &self->totals, err);
 }
 
@@ -39,8 +40,9 @@ bool group_list_add(const WindowAggregate *self, GroupList *list, StateKey key, 
     memcpy(bytes + key.key.len, &rank, sizeof rank);
     Str group = {bytes, key.key.len + sizeof rank};
     // A restored table hashes the whole key again, and keeps only its key group.
+    uint64_t hash = self->keeps_values ? hash_bytes(group) : 0;
     ARRAY_PUSH(arena, &list->keys,
-               (StateKey){group, key_group_force(hash_bytes(group), key_group_of(key.hash))});
+               (StateKey){group, key_group_force(hash, key_group_of(key.hash))});
     size_t row = batch_add_row(list->totals, ROW_INSERT);
     return totals_unpack(self->totals, packed_totals, list->totals, row, err);
 }

@@ -10,6 +10,7 @@ typedef struct {
     TimedOperator timed;
     const WindowAggregateConfig *config;
     Totals *totals;
+    bool keeps_values; // If not, nothing looks a group up by its key.
 } WindowAggregate;
 
 MUST_USE bool window_aggregate_open(WindowAggregate *self, TimeHandler on_time, Error *err);

@@ -5,8 +5,8 @@ struct KeyedTable {
     size_t cursor;
 };
 
-void keyed_table_prefetch(const KeyedTable *table, uint64_t hash) {
-    hash_map_prefetch(table->base.map, hash);
+void keyed_table_prefetch(const KeyedTable *table, const StateKey *keys, size_t count) {
+    state_table_prefetch(&table->base, keys, count);
 }
 
 MapEntry *keyed_table_find(KeyedTable *table, Str key, uint64_t hash) {

@@ -7,7 +7,8 @@ typedef struct KeyedTable KeyedTable;
 
 extern const StateTableClass keyed_table_class;
 
-void keyed_table_prefetch(const KeyedTable *table, uint64_t hash);
+// Brings these keys' entries into the cache together, so that their misses overlap.
+void keyed_table_prefetch(const KeyedTable *table, const StateKey *keys, size_t count);
 // For reading or removing. NULL if it is absent.
 MapEntry *keyed_table_find(KeyedTable *table, Str key, uint64_t hash);
 // Finds the entry or adds one, as hash_map_obtain does, and notes that its value will change.

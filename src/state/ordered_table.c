@@ -16,6 +16,7 @@ typedef struct TreeNode {
 
 struct OrderedTable {
     StateTable base;
+    Pool nodes;
     uint64_t random;
     size_t cursor;
 };
@@ -110,7 +111,8 @@ static MapEntry *obtain(OrderedTable *table, TreeNode **root, StateKey key, Str 
     buffer_append_sized(stored, key.key);
     uint32_t rank_offset = (uint32_t)stored->len;
     buffer_append_str(stored, rank);
-    MapEntry *entry = map_entry_new(sizeof(TreeNode), buffer_str(stored), key.hash, value_size);
+    MapEntry *entry =
+        map_entry_new(&table->nodes, sizeof(TreeNode), buffer_str(stored), key.hash, value_size);
     table->base.bytes_outside_map += sizeof(TreeNode) + map_entry_size(entry);
     TreeNode *node = node_of(entry);
     *node =
@@ -160,8 +162,18 @@ static TreeNode *find_root(OrderedTable *table, StateKey key) {
     return holder ? *(TreeNode **)holder->value : NULL;
 }
 
-void ordered_table_prefetch(const OrderedTable *table, uint64_t hash) {
-    hash_map_prefetch(table->base.map, hash);
+static void prefetch_node(const TreeNode *node) {
+    __builtin_prefetch(node);
+    map_entry_prefetch(entry_of(node));
+}
+
+void ordered_table_prefetch(const OrderedTable *table, const StateKey *keys, size_t count) {
+    state_table_prefetch(&table->base, keys, count);
+    for (size_t i = 0; i < count; i++) {
+        const MapEntry *holder = hash_map_guess(table->base.map, keys[i].hash);
+        if (holder)
+            prefetch_node(*(TreeNode **)holder->value);
+    }
 }
 
 MapEntry *ordered_table_change(OrderedTable *table, StateKey key, Str rank, size_t value_size,
@@ -180,18 +192,18 @@ void ordered_table_touch(OrderedTable *table, MapEntry *entry) {
 }
 
 void ordered_table_set_value(OrderedTable *table, MapEntry *entry, Str value) {
-    table->base.bytes_outside_map += map_entry_set_value(entry, value);
+    table->base.bytes_outside_map += map_entry_set_value(&table->nodes, entry, value);
     state_table_note_change(&table->base, entry);
 }
 
 void ordered_table_append_value(OrderedTable *table, MapEntry *entry, Str more) {
-    table->base.bytes_outside_map += map_entry_append_value(entry, more);
+    table->base.bytes_outside_map += map_entry_append_value(&table->nodes, entry, more);
     state_table_note_change(&table->base, entry);
 }
 
 static void free_node(OrderedTable *table, TreeNode *node) {
     table->base.bytes_outside_map -= sizeof(TreeNode) + map_entry_size(entry_of(node));
-    map_entry_free(entry_of(node), sizeof(TreeNode));
+    map_entry_free(&table->nodes, entry_of(node), sizeof(TreeNode));
 }
 
 void ordered_table_remove(OrderedTable *table, MapEntry *entry) {
@@ -286,18 +298,9 @@ static void visit_entries(StateTable *table, EntryVisitor visit, void *context) 
             visit(context, entry_of(node));
 }
 
-static void free_tree(OrderedTable *table, TreeNode *node) {
-    if (!node)
-        return;
-    free_tree(table, node->children[BELOW]);
-    free_tree(table, node->children[ABOVE]);
-    free_node(table, node);
-}
-
 static void clear(StateTable *table) {
-    size_t cursor = 0;
-    for (const MapEntry *holder; (holder = hash_map_next(table->map, &cursor));)
-        free_tree((OrderedTable *)table, *(TreeNode **)holder->value);
+    pool_clear(&((OrderedTable *)table)->nodes);
+    table->bytes_outside_map = 0;
     hash_map_clear(table->map);
 }
 

@@ -9,8 +9,8 @@ typedef struct OrderedTable OrderedTable;
 
 extern const StateTableClass ordered_table_class;
 
-void ordered_table_prefetch(const OrderedTable *table, uint64_t hash);
-// These four are as their namesakes in keyed_table.h.
+// These five are as their namesakes in keyed_table.h.
+void ordered_table_prefetch(const OrderedTable *table, const StateKey *keys, size_t count);
 MapEntry *ordered_table_find(OrderedTable *table, StateKey key, Str rank);
 MapEntry *ordered_table_change(OrderedTable *table, StateKey key, Str rank, size_t value_size,
                                bool *added);

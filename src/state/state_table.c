@@ -135,7 +135,7 @@ static void write_changes(StateTable *table) {
         qsort(table->changed, table->changed_count, sizeof *table->changed, compare_keys);
     for (size_t i = 0; i < table->changed_count; i++) {
         if (i + PREFETCH_DISTANCE < table->changed_count)
-            __builtin_prefetch(table->changed[i + PREFETCH_DISTANCE]);
+            map_entry_prefetch(table->changed[i + PREFETCH_DISTANCE]);
         StateRecord record = state_record_of(table->changed[i]);
         if (table->expiry.ttl_ms == 0)
             record.stamp = 0; // It is the class's own.
@@ -196,6 +196,16 @@ static bool adopt_record(void *context, const StateRecord *record) {
     StateTable *table = context;
     table->class->adopt(table, record);
     return true;
+}
+
+void state_table_prefetch(const StateTable *table, const StateKey *keys, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        hash_map_prefetch(table->map, keys[i].hash);
+    for (size_t i = 0; i < count; i++) {
+        const MapEntry *entry = hash_map_guess(table->map, keys[i].hash);
+        if (entry)
+            map_entry_prefetch(entry);
+    }
 }
 
 MapEntry *state_table_find(StateTable *table, StateKey key) {

@@ -84,6 +84,7 @@ void state_table_note_removal(StateTable *table, MapEntry *entry);
 void state_table_note_adoption(StateTable *table, MapEntry *entry, const StateRecord *record);
 
 // For a class whose entries are those of its map.
+void state_table_prefetch(const StateTable *table, const StateKey *keys, size_t count);
 MapEntry *state_table_find(StateTable *table, StateKey key);
 MapEntry *state_table_obtain(StateTable *table, StateKey key, size_t value_size, bool *added);
 MapEntry *state_table_adopt(StateTable *table, const StateRecord *record, bool *added);

@@ -1,5 +1,6 @@
 // An entry's stored key is its time, in eight bytes that sort as the times do, and then its key.
-// The entries in memory also form a binary heap, and each has its place there as its stamp.
+// In memory, the entries of one time are listed in a "moment", and the moments form a binary heap.
+// Each has its place in its list or in the heap as its stamp.
 #include "state/timer_table.h"
 
 #include <endian.h>
@@ -10,12 +11,13 @@ enum { RECORDS_AT_ONCE = 2048 };
 
 typedef struct {
     int64_t time_ms;
-    MapEntry *entry;
-} Timer;
+    MapEntry *list; // In `moments`. Its value is the addresses of entries.
+} Moment;
 
 struct TimerTable {
     StateTable base;
-    Timer *heap;
+    HashMap *moments; // By time. NULL while the heap has no room.
+    Moment *heap;
     size_t count;
     size_t capacity;
     // Unless all are in memory, the spill may hold more entries from `base.walked_to` on.
@@ -51,37 +53,74 @@ StateKey timer_entry_key(const MapEntry *entry) {
     return (StateKey){key, key_group_force(hash_bytes(key), key_group_of(entry->hash))};
 }
 
-static void put(TimerTable *table, size_t place, Timer timer) {
-    table->heap[place] = timer;
-    timer.entry->stamp = (int64_t)place;
+static void put(TimerTable *table, size_t place, Moment moment) {
+    table->heap[place] = moment;
+    moment.list->stamp = (int64_t)place;
 }
 
 // Fills a hole in the heap.
-static void settle(TimerTable *table, size_t hole, Timer timer) {
-    const Timer *heap = table->heap;
-    for (; hole > 0 && heap[(hole - 1) / 2].time_ms > timer.time_ms; hole = (hole - 1) / 2)
+static void settle(TimerTable *table, size_t hole, Moment moment) {
+    const Moment *heap = table->heap;
+    for (; hole > 0 && heap[(hole - 1) / 2].time_ms > moment.time_ms; hole = (hole - 1) / 2)
         put(table, hole, heap[(hole - 1) / 2]);
     for (size_t child; (child = hole * 2 + 1) < table->count; hole = child) {
         child += child + 1 < table->count && heap[child + 1].time_ms < heap[child].time_ms;
-        if (heap[child].time_ms >= timer.time_ms)
+        if (heap[child].time_ms >= moment.time_ms)
             break;
         put(table, hole, heap[child]);
     }
-    put(table, hole, timer);
+    put(table, hole, moment);
 }
 
-static void add_to_heap(TimerTable *table, MapEntry *entry) {
+static MapEntry *obtain_moment(TimerTable *table, int64_t time_ms) {
+    if (table->count > 0 && table->heap[0].time_ms == time_ms)
+        return table->heap[0].list;
+    if (!table->moments)
+        table->moments = hash_map_new();
+    Str key = {(const char *)&time_ms, sizeof time_ms};
+    bool added;
+    MapEntry *list = hash_map_obtain(table->moments, key, hash_bytes(key), 0, &added);
+    if (!added)
+        return list;
     if (table->count == table->capacity) {
         table->capacity = table->capacity * 2 + 1;
-        table->base.bytes_outside_map = table->capacity * sizeof(Timer);
-        table->heap = memory_resize(table->heap, table->base.bytes_outside_map);
+        table->heap = memory_resize(table->heap, table->capacity * sizeof(Moment));
     }
     table->count++;
-    settle(table, table->count - 1, (Timer){timer_entry_time(entry), entry});
+    settle(table, table->count - 1, (Moment){time_ms, list});
+    return list;
 }
 
-void timer_table_prefetch(TimerTable *table, int64_t time_ms, StateKey key) {
-    hash_map_prefetch(table->base.map, stored_key(table, time_ms, key).hash);
+static size_t list_length(const MapEntry *list) {
+    return list->value_size / sizeof(MapEntry *);
+}
+
+static void measure_moments(TimerTable *table) {
+    table->base.bytes_outside_map =
+        table->capacity * sizeof(Moment) + hash_map_size(table->moments);
+}
+
+static void schedule(TimerTable *table, MapEntry *entry) {
+    MapEntry *list = obtain_moment(table, timer_entry_time(entry));
+    entry->stamp = (int64_t)list_length(list);
+    hash_map_append_value(table->moments, list, (Str){(const char *)&entry, sizeof entry});
+    measure_moments(table);
+}
+
+static void unschedule(TimerTable *table, const MapEntry *entry) {
+    MapEntry *list = obtain_moment(table, timer_entry_time(entry));
+    MapEntry **entries = list->value;
+    size_t left = list_length(list) - 1;
+    entries[entry->stamp] = entries[left];
+    entries[left]->stamp = entry->stamp;
+    hash_map_resize_value(table->moments, list, left * sizeof entry);
+    if (left > 0)
+        return;
+    Moment last = table->heap[--table->count];
+    if (last.list != list)
+        settle(table, (size_t)list->stamp, last);
+    hash_map_remove(table->moments, list);
+    measure_moments(table);
 }
 
 MapEntry *timer_table_find(TimerTable *table, int64_t time_ms, StateKey key) {
@@ -94,7 +133,7 @@ MapEntry *timer_table_change(TimerTable *table, int64_t time_ms, StateKey key, s
     MapEntry *entry =
         state_table_obtain(&table->base, stored_key(table, time_ms, key), value_size, &is_new);
     if (is_new)
-        add_to_heap(table, entry);
+        schedule(table, entry);
     if (added)
         *added = is_new;
     return entry;
@@ -111,9 +150,7 @@ void timer_table_append_value(TimerTable *table, MapEntry *entry, Str more) {
 }
 
 void timer_table_remove(TimerTable *table, MapEntry *entry) {
-    Timer last = table->heap[--table->count];
-    if (last.entry != entry)
-        settle(table, (size_t)entry->stamp, last);
+    unschedule(table, entry);
     state_table_note_removal(&table->base, entry);
     hash_map_remove(table->base.map, entry);
 }
@@ -122,7 +159,7 @@ static MapEntry *adopt(StateTable *table, const StateRecord *record) {
     bool added;
     MapEntry *entry = state_table_adopt(table, record, &added);
     if (added)
-        add_to_heap((TimerTable *)table, entry);
+        schedule((TimerTable *)table, entry);
     return entry;
 }
 
@@ -148,13 +185,30 @@ static bool spill_comes_first(const TimerTable *table) {
            (table->count == 0 || earliest_spilled_ms(table) < table->heap[0].time_ms);
 }
 
-MapEntry *timer_table_due(TimerTable *table, int64_t now_ms) {
+size_t timer_table_list_due(TimerTable *table, int64_t now_ms, MapEntry **out, size_t room) {
     while (spill_comes_first(table) && earliest_spilled_ms(table) <= now_ms) {
         table->all_in_memory = true;
         table->loaded = 0;
         state_table_scan(&table->base, buffer_str(&table->base.walked_to), load_record, table);
     }
-    return table->count > 0 && table->heap[0].time_ms <= now_ms ? table->heap[0].entry : NULL;
+    if (table->count == 0 || table->heap[0].time_ms > now_ms)
+        return 0;
+    // From the end, where they are cheapest to remove.
+    MapEntry **entries = table->heap[0].list->value;
+    size_t length = list_length(table->heap[0].list);
+    size_t count = MIN(length, room);
+    for (size_t i = 0; i < count; i++) {
+        out[i] = entries[length - 1 - i];
+        map_entry_prefetch(out[i]);
+    }
+    for (size_t i = 0; i < count; i++)
+        hash_map_prefetch(table->base.map, out[i]->hash);
+    return count;
+}
+
+MapEntry *timer_table_due(TimerTable *table, int64_t now_ms) {
+    MapEntry *entry;
+    return timer_table_list_due(table, now_ms, &entry, 1) ? entry : NULL;
 }
 
 static void clear(StateTable *base) {
@@ -166,6 +220,7 @@ static void clear(StateTable *base) {
         write_key(&base->walked_to, earliest_ms, (Str){0});
         table->all_in_memory = false;
     }
+    hash_map_free(&table->moments);
     free(table->heap);
     table->heap = NULL;
     table->count = 0;

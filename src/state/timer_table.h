@@ -9,8 +9,7 @@ typedef struct TimerTable TimerTable;
 
 extern const StateTableClass timer_table_class;
 
-// These six are as their namesakes in keyed_table.h.
-void timer_table_prefetch(TimerTable *table, int64_t time_ms, StateKey key);
+// These five are as their namesakes in keyed_table.h.
 MapEntry *timer_table_find(TimerTable *table, int64_t time_ms, StateKey key);
 MapEntry *timer_table_change(TimerTable *table, int64_t time_ms, StateKey key, size_t value_size,
                              bool *added);
@@ -21,6 +20,11 @@ void timer_table_remove(TimerTable *table, MapEntry *entry);
 // An entry with the earliest time, unless that is after `now_ms`; else NULL. It stays until
 // removed.
 MapEntry *timer_table_due(TimerTable *table, int64_t now_ms);
+
+enum { TIMERS_AT_ONCE = 64 }; // Enough for cache misses to overlap.
+
+// The same for several of that one time, up to `room`. Returns how many.
+size_t timer_table_list_due(TimerTable *table, int64_t now_ms, MapEntry **out, size_t room);
 
 int64_t timer_entry_time(const MapEntry *entry);
 StateKey timer_entry_key(const MapEntry *entry); // Points into the entry.
