@@ -187,6 +187,7 @@ def main() -> None:
     with main_job.own_world(arguments.engine) as world:
         contestants = [Contestant(world, "flink", [ROOT / "tools/flink-sql"], java),
                        Contestant(world, "engine", [world.settings.engine, "run"], {})]
+        world.postgres_server.admit_java()
         main_job.create_tables(world)
         print(f"{arguments.rows:,} rows; load {os.getloadavg()[0]:.1f}; JVM flags: {java['FLINK_JAVA_OPTS']}")
         if arguments.only == "latency":

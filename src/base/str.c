@@ -48,9 +48,24 @@ Str str_trim(Str text) {
     return str_slice(text, start, end);
 }
 
+// memmem fills a table on each call, which in short text costs more than the search.
+static const char *find(Str text, Str part) {
+    enum { SHORT_BYTES = 256 };
+    if (text.len == 0 || part.len > text.len)
+        return NULL;
+    if (text.len > SHORT_BYTES || part.len < 3)
+        return memmem(text.data, text.len, part.data, part.len);
+    const char *end = text.data + text.len - part.len + 1;
+    for (const char *at = text.data; at < end; at++) {
+        at = memchr(at, part.data[0], (size_t)(end - at));
+        if (!at || (at[1] == part.data[1] && memcmp(at, part.data, part.len) == 0))
+            return at;
+    }
+    return NULL;
+}
+
 bool str_cut(Str text, Str separator, Str *before, Str *after) {
-    const char *found =
-        text.len ? memmem(text.data, text.len, separator.data, separator.len) : NULL;
+    const char *found = find(text, separator);
     if (!found) {
         *before = text;
         *after = (Str){0};

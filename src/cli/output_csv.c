@@ -2,14 +2,25 @@
 
 #include "vector/value_text.h"
 
+enum { STRIDE = 16 };
+
 // It has no early exit, so that the compiler can vectorize it.
-static bool needs_quotes(Str text) {
+static inline bool has_special_byte(const char *text, size_t len) {
     unsigned char special = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        char byte = text.data[i];
-        special |= (byte == ',') | (byte == '"') | (byte == '\n') | (byte == '\r');
-    }
-    return special || text.len == 0;
+#pragma GCC unroll 1
+    for (size_t i = 0; i < len; i++)
+        special |= (text[i] == ',') | (text[i] == '"') | (text[i] == '\n') | (text[i] == '\r');
+    return special;
+}
+
+// The last stride overlaps the one before, since single bytes would take longer than all the rest.
+static bool needs_quotes(Str text) {
+    if (text.len < STRIDE)
+        return text.len == 0 || has_special_byte(text.data, text.len);
+    for (size_t at = 0; at + STRIDE < text.len; at += STRIDE)
+        if (has_special_byte(text.data + at, STRIDE))
+            return true;
+    return has_special_byte(text.data + text.len - STRIDE, STRIDE);
 }
 
 static void append_field(Buffer *out, Str text) {

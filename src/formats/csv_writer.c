@@ -6,8 +6,11 @@
 enum { LONGEST_UNQUOTED = 24 }; // In Java's chars.
 
 static bool needs_quotes(const CsvCodec *csv, Str text) {
+    for (size_t i = 0; i < MIN(text.len, (size_t)LONGEST_UNQUOTED); i++)
+        if (csv->forces_quotes[(unsigned char)text.data[i]])
+            return true;
     size_t chars = 0;
-    for (size_t i = 0; i < text.len; i++) {
+    for (size_t i = 0; text.len > LONGEST_UNQUOTED && i < text.len; i++) {
         unsigned char byte = (unsigned char)text.data[i];
         chars += ((byte & 0xc0) != 0x80) + (byte >= 0xf0);
         if (csv->forces_quotes[byte] || chars > LONGEST_UNQUOTED)
@@ -21,19 +24,17 @@ static bool holds(Str text, int byte) {
 }
 
 static void write_quoted(const CsvCodec *csv, Buffer *out, Str text) {
-    char *to = buffer_reserve(out, 2 * text.len + 2);
-    *to++ = (char)csv->quote;
-    if (holds(text, csv->quote) || holds(text, csv->escape)) {
-        for (size_t i = 0; i < text.len; i++) {
-            if (text.data[i] == csv->quote || text.data[i] == csv->escape)
-                *to++ = text.data[i];
-            *to++ = text.data[i];
-        }
-    } else {
-        to = mempcpy(to, text.data, text.len);
+    if (!holds(text, csv->escape)) {
+        buffer_append_quoted(out, text, (char)csv->quote);
+        return;
     }
-    *to++ = (char)csv->quote;
-    out->len = (size_t)(to - out->data);
+    buffer_append_char(out, (char)csv->quote);
+    for (size_t i = 0; i < text.len; i++) {
+        if (text.data[i] == csv->quote || text.data[i] == csv->escape)
+            buffer_append_char(out, text.data[i]);
+        buffer_append_char(out, text.data[i]);
+    }
+    buffer_append_char(out, (char)csv->quote);
 }
 
 static void write_text(const CsvCodec *csv, Buffer *out, Str text) {

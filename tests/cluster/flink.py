@@ -10,6 +10,7 @@ from scenario_world import items, table_ddl
 
 
 def on_cluster(w):
+    w.postgres_server.admit_java()
     return ["--on", w.shared(FlinkCluster).address, "-D", f"execution.checkpointing.savepoint-dir=file://{w.folder}"]
 
 

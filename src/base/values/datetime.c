@@ -8,6 +8,7 @@ enum {
     DAYS_FROM_ERA_TO_1970 = 719468,
     DATE_LENGTH = 10,
     NANO_DIGITS = 9,
+    RECENT_DATES = 64,
 };
 
 int date_days_in_month(int year, int month) {
@@ -104,7 +105,7 @@ bool timestamp_parse(Str text, char separator, Timestamp *out) {
     return true;
 }
 
-void date_format(Buffer *out, int32_t days) {
+static void format_any_date(Buffer *out, int32_t days) {
     CivilDate date = date_to_civil(days);
     if (date.year < 0)
         buffer_append_char(out, '-');
@@ -119,24 +120,41 @@ void date_format(Buffer *out, int32_t days) {
     out->len += width + 6;
 }
 
+// The dates of neighbouring rows are mostly within a few days of each other.
+void date_format(Buffer *out, int32_t days) {
+    static _Thread_local struct {
+        int32_t days;
+        char text[DATE_LENGTH];
+    } recent[RECENT_DATES];
+    size_t slot = (uint32_t)days % RECENT_DATES;
+    if (recent[slot].days == days && recent[slot].text[0]) {
+        buffer_append(out, recent[slot].text, DATE_LENGTH);
+        return;
+    }
+    size_t start = out->len;
+    format_any_date(out, days);
+    if (out->len - start == DATE_LENGTH) {
+        recent[slot].days = days;
+        memcpy(recent[slot].text, out->data + start, DATE_LENGTH);
+    }
+}
+
 static void format_time_of_day(Buffer *out, Timestamp value, int digits) {
+    const uint64_t zeros_to_colons = (uint64_t)(':' - '0') << 16 | (uint64_t)(':' - '0') << 40;
     uint32_t second = (uint32_t)floor_modulo(value.seconds, SECONDS_PER_DAY);
-    char *to = buffer_reserve(out, 9 + NANO_DIGITS);
-    digits_write(to, second / 3600, 2);
-    to[2] = ':';
-    digits_write(to + 3, second / 60 % 60, 2);
-    to[5] = ':';
-    digits_write(to + 6, second % 60, 2);
+    uint32_t spaced = second / 3600 * 1000000 + second / 60 % 60 * 1000 + second % 60;
+    uint64_t word = digits_word(spaced) + zeros_to_colons;
+    char *to = memcpy(buffer_reserve(out, 9 + NANO_DIGITS), &word, sizeof word);
     out->len += 8;
     if (digits == 0 || (digits == FRACTION_TRIMMED && value.nanos == 0))
         return;
     to[8] = '.';
-    digits_write(to + 9, (uint64_t)value.nanos, NANO_DIGITS);
-    if (digits == FRACTION_TRIMMED) {
-        digits = NANO_DIGITS;
-        while (to[8 + digits] == '0')
-            digits--;
-    }
+    word = digits_word((uint32_t)value.nanos / 10);
+    memcpy(to + 9, &word, sizeof word);
+    to[9 + WORD_DIGITS] = (char)('0' + value.nanos % 10);
+    if (digits == FRACTION_TRIMMED)
+        digits = value.nanos % 10 ? NANO_DIGITS
+                                  : WORD_DIGITS - __builtin_clzll(word ^ digits_word(0)) / 8;
     out->len += 1 + (size_t)digits;
 }
 

@@ -31,6 +31,17 @@ static inline void digits_write(char *to, uint64_t value, size_t width) {
         to[0] = (char)('0' + value % 10);
 }
 
+enum { WORD_DIGITS = 8 };
+
+// The eight digits of a value that has no more, as the bytes of a word, with no branch or loop.
+static inline uint64_t digits_word(uint32_t value) {
+    uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x0000007f0000007f);
+    uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
+    uint64_t tens = (pairs * 103 >> 10) & UINT64_C(0x000f000f000f000f);
+    return tens | (pairs - tens * 10) << 8 | UINT64_C(0x3030303030303030);
+}
+
 enum { UINT64_MAX_DIGITS = 20 };
 extern const uint64_t powers_of_ten[UINT64_MAX_DIGITS];
 

@@ -34,9 +34,14 @@ void integer_format(Buffer *out, int64_t value) {
     uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
     size_t sign = value < 0;
     size_t width = digits_count(magnitude);
-    char *to = buffer_reserve(out, sign + width);
+    char *to = buffer_reserve(out, sign + UINT64_MAX_DIGITS);
     to[0] = '-';
-    digits_write(to + sign, magnitude, width);
+    if (width <= WORD_DIGITS) {
+        uint64_t word = digits_word((uint32_t)magnitude) >> 8 * (WORD_DIGITS - width);
+        memcpy(to + sign, &word, sizeof word);
+    } else {
+        digits_write(to + sign, magnitude, width);
+    }
     out->len += sign + width;
 }
 

@@ -1,5 +1,6 @@
 #include "connectors/cdc/event.h"
 
+#include <libdeflate.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -17,7 +18,7 @@ static bool verify_checksum(Str bytes, Error *err) {
     size_t len = bytes.len - CHECKSUM_SIZE;
     uint32_t stored;
     memcpy(&stored, bytes.data + len, sizeof stored);
-    if (crc32_z(0, (const Bytef *)bytes.data, len) != stored)
+    if (libdeflate_crc32(0, bytes.data, len) != stored) // Several times as fast as zlib's.
         return fail_damaged("checksum", err);
     return true;
 }

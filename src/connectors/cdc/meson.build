@@ -1,4 +1,4 @@
-dependencies += [dependency('zlib'), dependency('libzstd')]
+dependencies += [dependency('zlib'), dependency('libzstd'), dependency('libdeflate')]
 
 ddl_grammar = custom_target('mysql_ddl',
   input: meson.project_source_root() / 'grammar/mysql_ddl.y',

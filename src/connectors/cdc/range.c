@@ -227,12 +227,8 @@ static bool take_row(Intake *intake, const Str *values, Error *err) {
     Batch *batch = intake->part.batch;
     size_t row = batch->rows++;
     for (size_t i = 0; i < scan->shape.count; i++) {
-        const ShapeColumn *column = &scan->shape.items[i];
-        MysqlValue value;
-        if (values[i].data)
-            TRY(mysql_value_parse(column->column, values[i], &value, err));
-        if (!row_shape_store(config, column, values[i].data ? &value : NULL, &intake->scratch[i],
-                             &batch->columns[i], row, err))
+        if (!row_shape_store_text(config, &scan->shape.items[i], values[i], &intake->scratch[i],
+                                  &batch->columns[i], row, err))
             return set_aside(intake, values, err);
         intake->bytes += values[i].len;
     }

@@ -59,6 +59,14 @@ bool row_shape_store(const CdcConfig *config, const ShapeColumn *column, const M
     return mysql_value_store(&config->reading, column->column, value, vector, row, err);
 }
 
+bool row_shape_store_text(const CdcConfig *config, const ShapeColumn *column, Str text,
+                          ColumnScratch *scratch, Vector *vector, size_t row, Error *err) {
+    if (column->column && !column->charset)
+        return mysql_text_store(&config->reading, column->column, text, vector, row, err);
+    return row_shape_store(config, column, text.data ? &(MysqlValue){.bytes = text} : NULL, scratch,
+                           vector, row, err);
+}
+
 void batch_discard_rows(Batch *batch, size_t start) {
     for (size_t i = 0; i < batch->column_count; i++)
         for (size_t row = start; row < batch->rows; row++)

@@ -29,6 +29,9 @@ void column_scratch_free(ColumnScratch *scratch, size_t count);
 MUST_USE bool row_shape_store(const CdcConfig *config, const ShapeColumn *column,
                               const MysqlValue *value, ColumnScratch *scratch, Vector *vector,
                               size_t row, Error *err);
+// The same for a value as a query returns it.
+MUST_USE bool row_shape_store_text(const CdcConfig *config, const ShapeColumn *column, Str text,
+                                   ColumnScratch *scratch, Vector *vector, size_t row, Error *err);
 void batch_discard_rows(Batch *batch, size_t start); // So that they can be stored anew.
 
 // A row that does not fit its outlet.

@@ -450,8 +450,30 @@ bool mysql_value_store(const MysqlReading *reading, const MysqlColumn *column,
     return true;
 }
 
+// The usual pairs of types, whose text needs no MysqlValue in between. False for anything else.
+static bool store_plainly(MysqlKind kind, Str text, Vector *vector, size_t row) {
+    TypeId declared = vector->type.id;
+    int64_t integer;
+    Timestamp moment;
+    if (kind == MYSQL_KIND_INTEGER && declared == TYPE_BIGINT)
+        return integer_parse(text, &VALUES(vector, int64_t)[row]);
+    if (kind == MYSQL_KIND_INTEGER && declared == TYPE_INT) {
+        TRY(integer_parse(text, &integer) && integer == (int32_t)integer);
+        VALUES(vector, int32_t)[row] = (int32_t)integer;
+    } else if (kind == MYSQL_KIND_TEXT && declared == TYPE_VARCHAR) {
+        vector_set_bytes(vector, row, text);
+    } else {
+        TRY(kind == MYSQL_KIND_DATETIME && declared == TYPE_TIMESTAMP);
+        TRY(timestamp_parse(text, ' ', &moment));
+        vector_set_timestamp(vector, row, moment);
+    }
+    return true;
+}
+
 bool mysql_text_store(const MysqlReading *reading, const MysqlColumn *column, Str text,
                       Vector *vector, size_t row, Error *err) {
+    if (text.data && store_plainly(column->kind, text, vector, row))
+        return true;
     MysqlValue value;
     if (text.data)
         TRY(mysql_value_parse(column, text, &value, err));
