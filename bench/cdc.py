@@ -42,6 +42,7 @@ SET 'execution.checkpointing.interval' = '1s';
 SET 'execution.checkpointing.dir' = 'file://${folder}/checkpoints';
 SET 'table.exec.sink.upsert-materialize' = 'NONE';
 """
+EAGER = {"debezium.poll.interval.ms": 1}  # Flink CDC would look for changes only twice a second.
 CACHE = {"lookup.cache": "PARTIAL", "lookup.partial-cache.max-rows": CUSTOMERS,
          "lookup.partial-cache.expire-after-write": "10 min"}
 
@@ -51,15 +52,11 @@ class Contestant:
         self.world, self.name, self._command, self._environment = world, name, command, environment
 
     def _script(self, folder: Path, source: Options, flush_interval: str) -> str:
-        text = main_job.PATH.read_text().replace("/mart'", "/mart?reWriteBatchedInserts=true'")
-        tables: dict[str, Options] = {
+        text = main_job.with_options({
             "orders": {"server-time-zone": "UTC", **source},
             "customers": CACHE,
             "enriched_orders": {"sink.buffer-flush.max-rows": 5000, "sink.buffer-flush.interval": flush_interval},
-        }
-        for table, options in tables.items():
-            added = "".join(f", '{key}' = '{value}'" for key, value in options.items())
-            text = text.replace(f"= '{table}'\n", f"= '{table}'{added}\n")
+        }).replace("/mart'", "/mart?reWriteBatchedInserts=true'")
         return string.Template(SETTINGS + text).substitute(
             folder=folder, mysql_host=HOST, mysql_port=self.world.server.port, mysql_password=PASSWORD,
             postgres_host=HOST, postgres_port=self.world.postgres_server.port, postgres_password=PASSWORD)
@@ -96,7 +93,7 @@ class Contestant:
         world = self.world
         ids = range(first_id, first_id + (WARM_UP_S + MEASURED_S) * CHANGES_PER_SECOND)
         committed = {}
-        with self.running("latency", from_here(world), "1ms") as job:
+        with self.running("latency", {**from_here(world), **EAGER}, "1ms") as job:
             add_order(world, ids[0] - 1)
             self.await_target(job, f"SELECT COUNT(*) FROM enriched_orders WHERE id = {ids[0] - 1}")
             began = time.monotonic()

@@ -27,7 +27,7 @@ typedef struct {
 } JobSweeper;
 
 static bool await_roster(const Roster *roster, const Operator *source, Error *err) {
-    CLEANUP(wait_end) Wait wait = {0};
+    CLEANUP(wait_end) Wait wait = {.is_patient = true};
     wait_begin(&wait, source, "the rest of its script to start");
     while (!roster->is_complete)
         if (operator_is_ending(source) || !operator_pause((Operator *)source, ROSTER_POLL_MS))

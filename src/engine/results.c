@@ -109,7 +109,7 @@ static Results *results_of(const Operator *sink) {
 }
 
 static bool sink_push(Operator *self, const Batch *borrowed, Error *err) {
-    CLEANUP(wait_end) Wait wait = {0};
+    CLEANUP(wait_end) Wait wait = {.is_patient = true};
     wait_begin(&wait, self, "its output to be read");
     return results_append(results_of(self), borrowed, err);
 }

@@ -66,7 +66,7 @@ const Option session_options[] = {
      DURATION_FIELD(Written, session.job.checkpoint_timeout_ms),
      .fallback = "10min",
      .min = 1,
-     .doc = "How long a checkpoint may take."},
+     .doc = "How long a checkpoint may take, or be held up by a server that does not answer."},
     {.key = "execution.checkpointing.min-pause",
      DURATION_FIELD(Written, session.job.checkpoint_min_pause_ms),
      .fallback = "0",

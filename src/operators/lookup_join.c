@@ -7,6 +7,7 @@
 #include "operators/lookup_follower.h"
 #include "runtime/dead_letter.h"
 #include "runtime/operator_tables.h"
+#include "runtime/wait.h"
 #include "runtime/work_queue.h"
 
 static const MetricClass hits_metric = {"hitCount", METRIC_COUNTER,
@@ -125,6 +126,12 @@ static bool follow(LookupJoin *self, Error *err) {
     return true;
 }
 
+static bool connect_first(LookupJoin *self, Error *err) {
+    CLEANUP(wait_end) Wait wait = {0};
+    wait_begin(&wait, &self->base, "its database to answer");
+    return lookup_connect(self->connections, err);
+}
+
 static bool lookup_join_open(Operator *base, Error *err) {
     LookupJoin *self = (LookupJoin *)base;
     const LookupJoinConfig *config = base->node->config;
@@ -144,7 +151,7 @@ static bool lookup_join_open(Operator *base, Error *err) {
         StateExpiry memory = {.ttl_ms = base->job->state_ttl_ms};
         TRY(operator_open_keyed(base, memory, &self->memory, err));
     }
-    TRY(lookup_connect(self->connections, err));
+    TRY(connect_first(self, err));
     if (config->table.changes)
         return follow(self, err);
     if (caches_all(self)) {

@@ -18,6 +18,10 @@ bool control_wait(Control *control, int64_t deadline_ms) {
 
 void control_fail(Control *control, const Error *err) {
     CONTROL_CHANGE(control);
+    control_fail_locked(control, err);
+}
+
+void control_fail_locked(Control *control, const Error *err) {
     Attempt *attempt = &control->attempt;
     if (attempt->cancelled)
         return;

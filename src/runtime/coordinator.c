@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "runtime/layout.h"
+#include "runtime/wait.h"
 
 typedef struct {
     Control *control;
@@ -19,6 +20,33 @@ static void wake_tasks(const Coordinator *self) {
         task_wake(self->tasks.items[i]);
 }
 
+static void fail_as_late(Control *control, Error *err) {
+    error_hint(err, "A server may be stuck or slow. See execution.checkpointing.timeout.");
+    err->retryable = true;
+    control_fail_locked(control, err);
+}
+
+static int64_t timeout_ms_of(const Control *control) {
+    return control->store ? control->graph->config->checkpoint_timeout_ms : 0;
+}
+
+// Waits, under the lock, for a step that may rightly take any time, such as the end of a huge
+// transaction. But a connection that has fallen silent would make that for ever.
+static void wait_unless_stuck(Control *control) {
+    int64_t timeout_ms = timeout_ms_of(control);
+    int64_t deadline_ms = timeout_ms > 0 ? clock_after_ms(timeout_ms) : NO_DEADLINE;
+    if (control_wait(control, deadline_ms))
+        return;
+    for (const Wait *wait = control->waits; wait; wait = wait->next) {
+        if (wait->is_patient || clock_steady_ms() - wait->since_ms < timeout_ms)
+            continue;
+        Error err;
+        error_set(&err, (Span){0}, "%.*s has waited over %" PRId64 " ms for %s",
+                  STR_ARG(wait->owner->node->name), timeout_ms, wait->what);
+        fail_as_late(control, &err);
+    }
+}
+
 // This and the other await_ functions return false once the attempt is cancelled.
 static bool await_open(Coordinator *self) {
     CONTROL_CHANGE(self->control);
@@ -26,7 +54,7 @@ static bool await_open(Coordinator *self) {
         if (self->control->stop_requested) // No row has been read, so there is nothing to save.
             self->attempt->cancelled = true;
         else
-            control_wait(self->control, NO_DEADLINE);
+            wait_unless_stuck(self->control);
     }
     return !self->attempt->cancelled;
 }
@@ -61,29 +89,22 @@ static void request_checkpoint(Coordinator *self) {
 }
 
 // The clock starts at the injection, which a huge transaction may hold up.
-static bool answers_are_late(Coordinator *self, int64_t timeout_ms) {
+static bool await_answers(Coordinator *self) {
     CONTROL_CHANGE(self->control);
     const Attempt *attempt = self->attempt;
     while (!attempt->cancelled && attempt->injections < self->source_count)
-        control_wait(self->control, NO_DEADLINE);
+        wait_unless_stuck(self->control);
+    int64_t timeout_ms = timeout_ms_of(self->control);
     int64_t deadline_ms = timeout_ms > 0 ? clock_after_ms(timeout_ms) : NO_DEADLINE;
-    while (!attempt->cancelled && attempt->answers < self->tasks.count)
-        if (!control_wait(self->control, deadline_ms))
-            return true;
-    return false;
-}
-
-static bool await_answers(Coordinator *self) {
-    int64_t timeout_ms = self->control->graph->config->checkpoint_timeout_ms;
-    if (answers_are_late(self, self->control->store ? timeout_ms : 0)) {
+    while (!attempt->cancelled && attempt->answers < self->tasks.count) {
+        if (control_wait(self->control, deadline_ms))
+            continue;
         Error err;
         error_set(&err, (Span){0}, "a checkpoint did not complete within %" PRId64 " ms",
                   timeout_ms);
-        error_hint(&err, "A sink may be stuck or slow. See execution.checkpointing.timeout.");
-        err.retryable = true;
-        control_fail(self->control, &err);
+        fail_as_late(self->control, &err);
     }
-    return !self->attempt->cancelled;
+    return !attempt->cancelled;
 }
 
 static uint64_t snapshot_bytes(const Coordinator *self) {
@@ -145,7 +166,7 @@ static bool await_closed(Coordinator *self) {
     self->attempt->ending = true;
     wake_tasks(self);
     while (!self->attempt->cancelled && self->attempt->tasks_closed < self->tasks.count)
-        control_wait(self->control, NO_DEADLINE);
+        wait_unless_stuck(self->control);
     return !self->attempt->cancelled;
 }
 

@@ -41,6 +41,26 @@ def every_database(w: World) -> list[Database]:
     return [w.mysql, w.postgres, w.sqlite]
 
 
+class Link:
+    """One connection through a relay."""
+
+    def __init__(self, *ends: socket.socket) -> None:
+        self.ends = ends
+        self.flows = threading.Event()
+        self.flows.set()
+
+    def receive(self, end: socket.socket) -> bytes:
+        data = end.recv(65536)
+        self.flows.wait()
+        return data
+
+    def cut(self) -> None:
+        for end in self.ends:
+            with suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+        self.flows.set()
+
+
 class Relay:
     """Passes connections on to a port of this machine. `allow` sees what the client sends, and can cut it off:
     "drop" before the server gets it, or "mute" after."""
@@ -48,6 +68,7 @@ class Relay:
     def __init__(self, port: int, allow: Callable[[bytes], str] = lambda _: "pass") -> None:
         self.allow = allow
         self._target = port
+        self._links: set[Link] = set()
         self._listener = socket.create_server((HOST, 0))
         self.port: int = self._listener.getsockname()[1]
 
@@ -58,6 +79,11 @@ class Relay:
     def __exit__(self, *_: object) -> None:
         self._listener.shutdown(socket.SHUT_RDWR)
         self._listener.close()
+        for link in self.links():
+            link.cut()
+
+    def links(self) -> list[Link]:
+        return list(self._links)
 
     def _accept(self) -> None:
         with suppress(OSError):
@@ -69,21 +95,25 @@ class Relay:
 
         def answer() -> None:
             with suppress(OSError):
-                while (data := server.recv(65536)) and not muted.is_set():
+                while (data := link.receive(server)) and not muted.is_set():
                     client.sendall(data)
-                client.shutdown(socket.SHUT_RDWR)
+            link.cut()
 
-        with client, socket.create_connection((HOST, self._target)) as server, suppress(OSError):
-            for end in (client, server):
+        with client, suppress(OSError), socket.create_connection((HOST, self._target)) as server:
+            self._links.add(link := Link(client, server))
+            for end in link.ends:
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             answers = threading.Thread(target=answer, daemon=True)
             answers.start()
-            while (data := client.recv(65536)) and (verdict := self.allow(data)) != "drop":
-                if verdict == "mute":
-                    muted.set()
-                server.sendall(data)
-            server.shutdown(socket.SHUT_RDWR)
+            with suppress(OSError):
+                while (data := link.receive(client)) and (verdict := self.allow(data)) != "drop":
+                    if verdict == "mute":
+                        muted.set()
+                    server.sendall(data)
+            with suppress(OSError):
+                server.shutdown(socket.SHUT_RDWR)
             answers.join()
+            self._links.discard(link)
 
 
 @contextmanager
@@ -99,13 +129,19 @@ def overheard(port: int) -> Iterator[tuple[int, bytearray]]:
         yield relay.port, sent
 
 
+def faulty_files(w: World) -> dict[str, str]:
+    """The environment in which the engine runs with faulty_files.c."""
+    library = w.folder / "faulty_files.so"
+    subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("faulty_files.c")],
+                   check=True)
+    return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": f"{os.environ.get('ASAN_OPTIONS', '')}:verify_asan_link_order=0"}
+
+
 def crashes(w: World, stride: int = 5) -> Iterator[tuple[int, dict[str, str]]]:
     """Each N, with the environment in which the engine dies at its Nth sync or removal of a file.
 
     Only every `stride`th, unless CRASH_STRIDE says otherwise.
     """
-    library = w.folder / "crash_at_call.so"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("crash_at_call.c")], check=True)
-    sanitizer = f"{os.environ.get('ASAN_OPTIONS', '')}:verify_asan_link_order=0"
+    environment = faulty_files(w)
     for call in itertools.count(1, int(os.environ.get("CRASH_STRIDE", str(stride)))):
-        yield call, {"LD_PRELOAD": str(library), "ASAN_OPTIONS": sanitizer, "CRASH_AT_CALL": str(call)}
+        yield call, {**environment, "CRASH_AT_CALL": str(call)}

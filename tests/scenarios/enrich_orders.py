@@ -17,27 +17,6 @@ def streaming(w: World, *flags: str):
     return job
 
 
-def random_writer(w: World):
-    session, dice = w.source.session(), random.Random(1)
-
-    def change() -> str:
-        # Half of the changes fall on a few orders, so that one order changes often.
-        order, other = (dice.randint(1, dice.choice((50, ORDERS + 1000))) for _ in range(2))
-        return dice.choice([
-            f"INSERT IGNORE INTO orders VALUES ({order}, {dice.randrange(5)}, 'NEW', 1.25, NOW(3))",
-            f"UPDATE orders SET amount = amount + 1, status = 'PAID' WHERE id = {order}",
-            f"UPDATE orders SET customer_id = NULLIF({dice.randrange(5)}, 0) WHERE id = {order}",
-            f"UPDATE IGNORE orders SET id = {other} WHERE id = {order}",
-            f"DELETE FROM orders WHERE id = {order}",
-        ])
-
-    def transaction() -> None:
-        changes = "; ".join(change() for _ in range(dice.randint(1, 4)))
-        session.run(f"BEGIN; {changes}; {'ROLLBACK' if dice.random() < 0.1 else 'COMMIT'}")
-
-    return transaction
-
-
 def scenario_ten_kills_under_a_writer(w: World) -> None:
     """Each kill waits until that run has written to the target, so none falls on a job that has yet to start."""
     main_job.create_tables(w)
@@ -48,7 +27,7 @@ def scenario_ten_kills_under_a_writer(w: World) -> None:
 
     kills = {"snapshot": 0, "binlog": 0}
     dice = random.Random(2)
-    with w.repeating(random_writer(w), gap_s=0.004):
+    with main_job.changing_orders(w, ORDERS, gap_s=0.004):
         for kill in range(KILLS):
             job = (main_job.start if kill < KILLS // 2 else streaming)(w, *FAST_CHECKPOINTS)
             before = last_write()

@@ -53,7 +53,7 @@ static bool wants_table(void *context, Str database, Str name) {
 
 static void run_sweep(Operator *owner, size_t thread, void *item) {
     TargetSweep *sweep = item;
-    CLEANUP(wait_end) Wait wait = {0};
+    CLEANUP(wait_end) Wait wait = {.is_patient = true};
     wait_begin(&wait, owner, "its targets to be swept of deleted rows");
     sweep->failed = !operator_sweep(sweep->tables->items[sweep->current]->source, wants_table,
                                     sweep, &sweep->completed, &sweep->error);

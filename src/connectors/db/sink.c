@@ -5,6 +5,7 @@
 #include "connectors/db/evolution.h"
 #include "connectors/db/lanes.h"
 #include "connectors/db/table_names.h"
+#include "runtime/wait.h"
 
 enum { MAX_BLOCK_BYTES = 2 << 20, LARGE_LOG_BYTES = 64 << 20 };
 
@@ -141,6 +142,8 @@ static bool meet_table(Sink *sink, const TableVersion *table, Error *err) {
     TRY(db_table_names_claim(&sink->names, sink->config, table, err));
     if (!is_exactly_once(sink) || sink->backlog.has_marker)
         return true;
+    CLEANUP(wait_end) Wait wait = {0};
+    wait_begin(&wait, &sink->base, "its database to answer");
     DbDeclaration declared;
     TRY(db_declare_version(sink->arena, sink->config, table, &declared, err));
     return db_committer_claim(&sink->committer, db_lanes_borrow(&sink->lanes), sink->arena,
@@ -287,6 +290,8 @@ static bool sink_open(Operator *self, Error *err) {
     }
     db_lanes_open(&sink->lanes, self);
     DbConnection *connection = db_lanes_borrow(&sink->lanes);
+    CLEANUP(wait_end) Wait wait = {0};
+    wait_begin(&wait, self, "its database to answer");
     TRY(db_connect(connection, err));
     const DbTable *table = NULL;
     if (!sink->config->pipeline)
