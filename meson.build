@@ -36,10 +36,9 @@ core = declare_dependency(
   dependencies: dependencies,
 )
 
-if import('fs').exists('src/cli/main.c')
-  executable('millrace', 'src/cli/main.c', dependencies: core, install: true)
-endif
+executable('millrace', 'src/cli/main.c', dependencies: core, install: true)
 
 executable('write-reference', 'tools/write_reference.c', dependencies: core)
 
+subdir('tests/fuzz/targets')
 subdir('tests/unit')

@@ -15,6 +15,8 @@
 // Then every allocation gets a block of its own, so that the sanitizer sees an overrun.
 #ifdef __SANITIZE_ADDRESS__
 #define SANITIZES_ADDRESSES 1
+#elif defined(__has_feature)
+#define SANITIZES_ADDRESSES __has_feature(address_sanitizer)
 #else
 #define SANITIZES_ADDRESSES 0
 #endif

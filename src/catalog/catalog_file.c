@@ -19,10 +19,6 @@ static const char *const migrations[] = {
 static const SqliteFormat format = {"catalog", APPLICATION_ID, migrations, COUNT_OF(migrations),
                                     .is_shared = true};
 
-static void close_file(sqlite3 **file) {
-    sqlite3_close(*file);
-}
-
 static bool blame(const char *path, Error *err) {
     return WITH_CONTEXT(err, "catalog file \"%s\"", path);
 }
@@ -47,7 +43,7 @@ bool catalog_file_read(const char *path, Arena *arena, StoredDefinitions *out, E
     struct stat status;
     if (stat(path, &status) != 0 || status.st_size == 0)
         return true;
-    CLEANUP(close_file) sqlite3 *file = NULL;
+    CLEANUP(sqlite_file_close) sqlite3 *file = NULL;
     return (sqlite_file_open(path, &format, &file, err) &&
             sqlite_query(file,
                          "SELECT name, statement, current_catalog, current_database "
@@ -77,7 +73,7 @@ static bool open_for_writing(const char *path, sqlite3 **out, Error *err) {
         SQL_BYTES((entry)->home.database), SQL_BYTES((entry)->name)
 
 bool catalog_file_add(const char *path, const Entry *entry, Error *err) {
-    CLEANUP(close_file) sqlite3 *file = NULL;
+    CLEANUP(sqlite_file_close) sqlite3 *file = NULL;
     CLEANUP(buffer_free) Buffer statement = {0};
     entry_format_create(&statement, entry, SECRETS_KEPT);
     Namespace current = entry->table ? entry->table->query_namespace : (Namespace){0};
@@ -98,7 +94,7 @@ bool catalog_file_add(const char *path, const Entry *entry, Error *err) {
 }
 
 bool catalog_file_remove(const char *path, const Entry *entry, Error *err) {
-    CLEANUP(close_file) sqlite3 *file = NULL;
+    CLEANUP(sqlite_file_close) sqlite3 *file = NULL;
     return (open_for_writing(path, &file, err) &&
             sqlite_run(
                 file,

@@ -119,10 +119,9 @@ static bool bind_changed(Operator *base, const SchemaChange *change, BoundTransf
 
 static bool transformer_change(Operator *base, const SchemaChange *change, Error *err) {
     BoundTransform **slot = slot_of((Transformer *)base, schema_change_table(change));
-    const BoundTransform *before = *slot;
     bool rebinds = change->kind != SCHEMA_TRUNCATE_TABLE;
-    // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): the cleanup reads it.
     CLEANUP(bound_transform_free) BoundTransform *replaced = rebinds ? *slot : NULL;
+    const BoundTransform *before = rebinds ? replaced : *slot;
     if (rebinds) {
         *slot = NULL;
         if (change->after)

@@ -32,13 +32,11 @@ static int64_t timeout_ms_of(const Control *control) {
 
 // Waits, under the lock, for a step that may rightly take any time, such as the end of a huge
 // transaction. But a connection that has fallen silent would make that for ever.
-static void wait_unless_stuck(Control *control) {
+static void wait_unless_stuck(Control *control, int64_t began_ms) {
     int64_t timeout_ms = timeout_ms_of(control);
-    int64_t deadline_ms = timeout_ms > 0 ? clock_after_ms(timeout_ms) : NO_DEADLINE;
-    if (control_wait(control, deadline_ms))
-        return;
-    for (const Wait *wait = control->waits; wait; wait = wait->next) {
-        if (wait->is_patient || clock_steady_ms() - wait->since_ms < timeout_ms)
+    control_wait(control, timeout_ms > 0 ? clock_after_ms(timeout_ms / 4 + 1) : NO_DEADLINE);
+    for (const Wait *wait = control->waits; wait && timeout_ms > 0; wait = wait->next) {
+        if (wait->is_patient || clock_steady_ms() - MAX(wait->since_ms, began_ms) < timeout_ms)
             continue;
         Error err;
         error_set(&err, (Span){0}, "%.*s has waited over %" PRId64 " ms for %s",
@@ -49,12 +47,13 @@ static void wait_unless_stuck(Control *control) {
 
 // This and the other await_ functions return false once the attempt is cancelled.
 static bool await_open(Coordinator *self) {
+    int64_t began_ms = clock_steady_ms();
     CONTROL_CHANGE(self->control);
     while (!self->attempt->cancelled && self->attempt->tasks_open < self->tasks.count) {
         if (self->control->stop_requested) // No row has been read, so there is nothing to save.
             self->attempt->cancelled = true;
         else
-            wait_unless_stuck(self->control);
+            wait_unless_stuck(self->control, began_ms);
     }
     return !self->attempt->cancelled;
 }
@@ -90,10 +89,11 @@ static void request_checkpoint(Coordinator *self) {
 
 // The clock starts at the injection, which a huge transaction may hold up.
 static bool await_answers(Coordinator *self) {
+    int64_t began_ms = clock_steady_ms();
     CONTROL_CHANGE(self->control);
     const Attempt *attempt = self->attempt;
     while (!attempt->cancelled && attempt->injections < self->source_count)
-        wait_unless_stuck(self->control);
+        wait_unless_stuck(self->control, began_ms);
     int64_t timeout_ms = timeout_ms_of(self->control);
     int64_t deadline_ms = timeout_ms > 0 ? clock_after_ms(timeout_ms) : NO_DEADLINE;
     while (!attempt->cancelled && attempt->answers < self->tasks.count) {
@@ -162,11 +162,12 @@ static bool take_checkpoints(Coordinator *self) {
 }
 
 static bool await_closed(Coordinator *self) {
+    int64_t began_ms = clock_steady_ms();
     CONTROL_CHANGE(self->control);
     self->attempt->ending = true;
     wake_tasks(self);
     while (!self->attempt->cancelled && self->attempt->tasks_closed < self->tasks.count)
-        wait_unless_stuck(self->control);
+        wait_unless_stuck(self->control, began_ms);
     return !self->attempt->cancelled;
 }
 

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -51,6 +52,10 @@ void checkpoint_folders_free(CheckpointFolders **folders) {
 
 static Str store_path(Arena *arena, const Folder *folder, size_t number) {
     return str_format(arena, "%s/job-%zu.db", folder->path.data, number);
+}
+
+static Str state_folder_path(Arena *arena, const Folder *folder, size_t number) {
+    return str_format(arena, "%s/job-%zu", folder->path.data, number);
 }
 
 static StoreFile *add_store(Arena *arena, Folder *folder, size_t number) {
@@ -149,6 +154,16 @@ static bool fail_in_doubt(Str path, Error *err) {
     return WITH_HINT(err, "Of statements that write one table, put a new or edited one last.");
 }
 
+// SQLite would take it for a new file. But its state folder is made only once it has been written.
+static bool refuse_emptied(Arena *arena, const Folder *folder, size_t number, Error *err) {
+    const char *path = store_path(arena, folder, number).data;
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_size == 0 &&
+        access(state_folder_path(arena, folder, number).data, F_OK) == 0)
+        return FAIL(err, "cannot open checkpoint \"%s\": it is damaged: it is empty", path);
+    return true;
+}
+
 // Leaves *chosen NULL if the job needs a new store.
 static bool choose_store(Arena *arena, const Folder *folder, const Graph *graph, StoreFile **chosen,
                          Error *err) {
@@ -158,6 +173,7 @@ static bool choose_store(Arena *arena, const Folder *folder, const Graph *graph,
         StoreFile *file = folder->stores.items[i];
         if (file->claimed)
             continue;
+        TRY(refuse_emptied(arena, folder, file->number, err));
         CLEANUP(store_free) Store *store = NULL;
         TRY((folder->lock >= 0 ? store_open : store_open_to_read)(
             store_path(arena, folder, file->number), &store, err));
@@ -199,7 +215,7 @@ bool recovery_claim_store(CheckpointFolders *folders, const Graph *graph, Arena 
                          count ? folder->stores.items[count - 1]->number + 1 : 1);
     }
     out->store_path = store_path(arena, folder, file->number);
-    out->state_folder = str_format(arena, "%s/job-%zu", folder->path.data, file->number);
+    out->state_folder = state_folder_path(arena, folder, file->number);
     TRY(store_open(out->store_path, &out->store, err));
     StoredNodes nodes;
     TRY(fit_or_restore(graph, arena, out, &nodes, err));

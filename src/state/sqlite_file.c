@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/hash_map.h"
+
 enum { LOCK_WAIT_MS = 10000 };
 
 static bool fail_as(sqlite3 *file, Error *err) {
@@ -72,6 +74,35 @@ static bool migrate(sqlite3 *file, const SqliteFormat *format, size_t version, E
     return run_script(file, stamp.data, err);
 }
 
+static bool add_definition(void *context, sqlite3_stmt *row, Error *err) {
+    *(uint64_t *)context += hash_bytes(sqlite_column_bytes(row, 0));
+    return true;
+}
+
+static bool digest_tables(sqlite3 *file, uint64_t *digest, Error *err) {
+    *digest = 0;
+    return sqlite_query(file, "SELECT sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite%'",
+                        SQL_NO_VALUES, add_definition, digest, err);
+}
+
+void sqlite_file_close(sqlite3 **file) {
+    sqlite3_close(*file);
+}
+
+// Damage to them might otherwise show only at some later write.
+static bool check_tables(sqlite3 *file, const SqliteFormat *format, size_t version, Error *err) {
+    CLEANUP(sqlite_file_close) sqlite3 *model = NULL;
+    if (sqlite3_open(":memory:", &model) != SQLITE_OK)
+        return fail_as(model, err);
+    for (size_t step = 0; step < version; step++)
+        TRY(run_script(model, format->migrations[step], err));
+    uint64_t wanted;
+    uint64_t found;
+    TRY(digest_tables(model, &wanted, err) && digest_tables(file, &found, err));
+    return found == wanted ||
+           FAIL(err, "it is damaged: its tables are not those of version %zu", version);
+}
+
 static bool read_version(sqlite3 *file, const SqliteFormat *format, size_t *version, Error *err) {
     Header header = {0};
     TRY(sqlite_query(file,
@@ -87,7 +118,7 @@ static bool read_version(sqlite3 *file, const SqliteFormat *format, size_t *vers
         return WITH_HINT(err, "Use the release that wrote it, or a later one.");
     }
     *version = (size_t)header.version;
-    return true;
+    return check_tables(file, format, *version, err);
 }
 
 static bool prepare_to_read(sqlite3 *file, const SqliteFormat *format, Error *err) {

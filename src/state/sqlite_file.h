@@ -49,3 +49,4 @@ MUST_USE bool sqlite_query(sqlite3 *file, const char *sql, SqliteValues values,
                            SqliteRowVisitor visit, void *context, Error *err);
 
 Str sqlite_column_bytes(sqlite3_stmt *row, int column); // Valid while the row is visited.
+void sqlite_file_close(sqlite3 **file);                 // For CLEANUP.

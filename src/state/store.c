@@ -32,6 +32,7 @@ struct Store {
     StoreSummary summary;
     uint64_t recorded_digest;
     uint64_t operator_digest;
+    uint64_t node_digest;
     HashMap *tallies; // From GroupId to GroupTally.
     bool nodes_changed;
     StoredNodes adopted;
@@ -64,11 +65,25 @@ static void tally_block(Store *store, GroupId group, size_t len, size_t garbage,
     tally->digest += sum;
 }
 
+static uint64_t node_checksum(const StoredNode *node) {
+    uint64_t place[] = {node->state_id, node->state_meaning, node->query_meaning};
+    return checksum(place, sizeof place, node->kind);
+}
+
+// A new store has nothing to check, and 0.
+static uint64_t job_checksum(const StoreSummary *job) {
+    uint64_t place[] = {job->epoch, job->fingerprint, job->finished};
+    return job->epoch ? checksum(place, sizeof place, job->job_id) : 0;
+}
+
 static uint64_t digest(const Store *store) {
-    uint64_t sum = store->operator_digest;
+    uint64_t sum = job_checksum(&store->summary) + store->node_digest + store->operator_digest;
     size_t cursor = 0;
-    for (const MapEntry *entry; (entry = hash_map_next(store->tallies, &cursor));)
-        sum += ((const GroupTally *)entry->value)->digest;
+    for (const MapEntry *entry; (entry = hash_map_next(store->tallies, &cursor));) {
+        const GroupTally *tally = entry->value;
+        if (tally->bytes > 0)
+            sum += checksum(&tally->digest, sizeof tally->digest, map_entry_key(entry));
+    }
     return sum;
 }
 
@@ -90,14 +105,30 @@ static bool load_node(void *context, sqlite3_stmt *row, Error *err) {
     Store *store = context;
     Str name = str_copy(store->arena, sqlite_column_bytes(row, 3));
     Str kind = str_copy(store->arena, sqlite_column_bytes(row, 4));
-    ARRAY_PUSH(store->arena, &store->summary.nodes,
-               (StoredNode){column_u64(row, 0), column_u64(row, 1), column_u64(row, 2), name, kind,
-                            column_u64(row, 5)});
+    StoredNode node = {column_u64(row, 0), column_u64(row, 1), column_u64(row, 2), name, kind,
+                       column_u64(row, 5)};
+    ARRAY_PUSH(store->arena, &store->summary.nodes, node);
+    store->node_digest += node_checksum(&node);
     return true;
 }
 
-static bool load_operator_checksum(void *context, sqlite3_stmt *row, Error *err) {
-    ((Store *)context)->operator_digest += column_u64(row, 0);
+#define SELECT_OPERATORS "SELECT state_id, instance, checksum, bytes FROM operator_state"
+
+typedef struct {
+    OperatorStateVisitor visit;
+    void *context;
+} OperatorRead;
+
+static bool read_operator_row(void *context, sqlite3_stmt *row, Error *err) {
+    const OperatorRead *read = context;
+    OperatorState state = {column_u64(row, 0), column_u64(row, 1), sqlite_column_bytes(row, 3)};
+    if (operator_checksum(&state) != column_u64(row, 2))
+        return FAIL(err, "it is damaged: an operator's state has a bad checksum");
+    return read->visit(read->context, &state, err);
+}
+
+static bool tally_operator(void *context, const OperatorState *state, Error *err) {
+    ((Store *)context)->operator_digest += operator_checksum(state);
     return true;
 }
 
@@ -116,17 +147,21 @@ static bool load_tallies(Store *store, Error *err) {
                         SQL_NO_VALUES, load_tally, store, err);
 }
 
+static bool fail_incomplete(Error *err) {
+    return FAIL(err, "it is damaged: part of its state is missing or has changed");
+}
+
 static bool load(Store *store, Error *err) {
     TRY(sqlite_query(store->file, "SELECT * FROM job", SQL_NO_VALUES, load_job, store, err));
     TRY(sqlite_query(store->file,
                      "SELECT *, state_id IN (SELECT state_id FROM operator_state) OR "
                      "state_id IN (SELECT state_id FROM keyed_state) FROM nodes",
                      SQL_NO_VALUES, load_node, store, err));
-    TRY(sqlite_query(store->file, "SELECT checksum FROM operator_state", SQL_NO_VALUES,
-                     load_operator_checksum, store, err));
+    TRY(sqlite_query(store->file, SELECT_OPERATORS, SQL_NO_VALUES, read_operator_row,
+                     &(OperatorRead){tally_operator, store}, err));
     TRY(load_tallies(store, err));
     if (store->summary.job_id.len == 0 || digest(store) != store->recorded_digest)
-        return FAIL(err, "it is damaged: part of its state is missing");
+        return fail_incomplete(err);
     return true;
 }
 
@@ -175,26 +210,10 @@ void store_adopt(Store *store, uint64_t fingerprint, StoredNodes nodes) {
     store->nodes_changed = true;
 }
 
-typedef struct {
-    uint64_t state_id;
-    OperatorStateVisitor visit;
-    void *context;
-} OperatorRead;
-
-static bool read_operator_row(void *context, sqlite3_stmt *row, Error *err) {
-    const OperatorRead *read = context;
-    OperatorState state = {read->state_id, column_u64(row, 0), sqlite_column_bytes(row, 2)};
-    if (operator_checksum(&state) != column_u64(row, 1))
-        return FAIL(err, "it is damaged: an operator's state has a bad checksum");
-    return read->visit(read->context, &state, err);
-}
-
 bool store_read_operator(Store *store, uint64_t state_id, OperatorStateVisitor visit, void *context,
                          Error *err) {
-    OperatorRead read = {state_id, visit, context};
-    return sqlite_query(store->file,
-                        "SELECT instance, checksum, bytes FROM operator_state WHERE state_id = ? "
-                        "ORDER BY instance",
+    OperatorRead read = {visit, context};
+    return sqlite_query(store->file, SELECT_OPERATORS " WHERE state_id = ? ORDER BY instance",
                         SQL_VALUES(SQL_INTEGER(state_id)), read_operator_row, &read, err) ||
            fail_to("read", store, err);
 }
@@ -206,11 +225,13 @@ bool store_read_operator(Store *store, uint64_t state_id, OperatorStateVisitor v
 typedef struct {
     GroupId group;
     HashMap *into;
+    uint64_t digest;
 } GroupRead;
 
 static bool read_block_row(void *context, sqlite3_stmt *row, Error *err) {
-    const GroupRead *read = context;
+    GroupRead *read = context;
     Str block = sqlite_column_bytes(row, 1);
+    read->digest += column_u64(row, 0);
     if (checksum(&read->group, sizeof read->group, block) != column_u64(row, 0))
         return FAIL(err, "it is damaged: a block of keyed state has a bad checksum");
     return change_block_apply(block, read->group.key_group, read->into, err);
@@ -218,9 +239,11 @@ static bool read_block_row(void *context, sqlite3_stmt *row, Error *err) {
 
 static bool read_group(Store *store, GroupId group, HashMap *into, Error *err) {
     GroupRead read = {group, into};
-    return sqlite_query(store->file,
-                        "SELECT checksum, block FROM keyed_state" IN_GROUP " ORDER BY sequence",
-                        SQL_VALUES(GROUP_VALUES(group)), read_block_row, &read, err);
+    TRY(sqlite_query(store->file,
+                     "SELECT checksum, block FROM keyed_state" IN_GROUP " ORDER BY sequence",
+                     SQL_VALUES(GROUP_VALUES(group)), read_block_row, &read, err));
+    // The tally came from the table, and these blocks by way of its index.
+    return read.digest == tally_of(store, group)->digest || fail_incomplete(err);
 }
 
 bool store_read_group(Store *store, GroupId group, HashMap *into, Error *err) {
@@ -316,8 +339,10 @@ static bool write_operators(Store *store, const Snapshot *snapshot, Error *err) 
 
 static bool write_nodes(Store *store, Error *err) {
     TRY(sqlite_run(store->file, "DELETE FROM nodes", SQL_NO_VALUES, err));
+    store->node_digest = 0;
     for (size_t i = 0; i < store->adopted.count; i++) {
         const StoredNode *node = &store->adopted.items[i];
+        store->node_digest += node_checksum(node);
         TRY(sqlite_run(store->file,
                        "INSERT INTO nodes VALUES (?, ?, ?, CAST(? AS TEXT), CAST(? AS TEXT))",
                        SQL_VALUES(SQL_INTEGER(node->state_id), SQL_INTEGER(node->state_meaning),
@@ -343,6 +368,7 @@ static bool write_checkpoint(Store *store, uint64_t epoch, const Snapshot *snaps
         TRY(write_operators(store, &snapshots[i], err));
         TRY(write_changes(store, &snapshots[i], &compactions, err));
     }
+    store->summary.epoch = epoch;
     TRY(sqlite_run(
         store->file,
         "UPDATE job SET epoch = ?, fingerprint = ?, digest = ?, written_ms = ?, is_savepoint = 0",
@@ -366,12 +392,12 @@ bool store_write(Store *store, uint64_t epoch, const Snapshot *snapshots, size_t
     store->operator_digest = operator_digest;
     if (!write_checkpoint(store, epoch, snapshots, count, err))
         return fail_to("write", store, err);
-    store->summary.epoch = epoch;
     return true;
 }
 
 bool store_mark_settled(Store *store, bool finished, Error *err) {
-    return sqlite_run(store->file, "UPDATE job SET settled_epoch = epoch, finished = ?",
-                      SQL_VALUES(SQL_INTEGER(finished)), err) ||
+    store->summary.finished = finished;
+    return sqlite_run(store->file, "UPDATE job SET settled_epoch = epoch, finished = ?, digest = ?",
+                      SQL_VALUES(SQL_INTEGER(finished), SQL_INTEGER(digest(store))), err) ||
            fail_to("write", store, err);
 }

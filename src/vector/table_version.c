@@ -1,5 +1,7 @@
 #include "vector/table_version.h"
 
+#include "base/values/decimal.h"
+
 enum { MAX_TYPE_DEPTH = 200 };
 
 // Copying.
@@ -105,13 +107,28 @@ void table_version_pack(Buffer *out, const TableVersion *table) {
         buffer_append_sized(out, table->column_comments.items[i]);
 }
 
+static bool fail_damaged(const ByteReader *reader, Error *err) {
+    return FAIL(err, "damaged table definition at offset %zu", reader->offset);
+}
+
 static bool read_below(ByteReader *reader, uint64_t limit, uint64_t *out, Error *err) {
     TRY(byte_reader_varint(reader, out, err));
-    return *out < limit || FAIL(err, "damaged table definition at offset %zu", reader->offset);
+    return *out < limit || fail_damaged(reader, err);
 }
 
 static bool read_count(ByteReader *reader, uint64_t *out, Error *err) {
     return read_below(reader, byte_reader_left(reader), out, err);
+}
+
+static bool is_possible(Type type) {
+    enum { MAX_FRACTION_DIGITS = 9 };
+    if (type.id == TYPE_ROW)
+        return true;
+    TRY(type.field_count == (type.id == TYPE_MAP ? 2 : type.id == TYPE_ARRAY));
+    if (type.id == TYPE_DECIMAL)
+        return type.precision <= DECIMAL_MAX_PRECISION && type.scale <= type.precision;
+    return (type.id != TYPE_TIME && !type_is_timestamp(type)) ||
+           type.precision <= MAX_FRACTION_DIGITS;
 }
 
 static bool unpack_fields(ByteReader *reader, Arena *arena, int depth, Schema *out, Error *err) {
@@ -122,7 +139,7 @@ static bool unpack_fields(ByteReader *reader, Arena *arena, int depth, Schema *o
         uint64_t id, not_null, precision, scale;
         Schema fields = {0};
         TRY(byte_reader_sized(reader, &name, err));
-        TRY(read_below(reader, UINT8_MAX, &id, err));
+        TRY(read_below(reader, TYPE_ROW + 1, &id, err));
         TRY(read_below(reader, 2, &not_null, err));
         TRY(read_below(reader, (uint64_t)INT32_MAX + 1, &precision, err));
         TRY(read_below(reader, (uint64_t)INT32_MAX + 1, &scale, err));
@@ -133,6 +150,8 @@ static bool unpack_fields(ByteReader *reader, Arena *arena, int depth, Schema *o
                      .scale = (int32_t)scale,
                      .field_count = fields.count,
                      .fields = fields.items};
+        if (!is_possible(type))
+            return fail_damaged(reader, err);
         ARRAY_PUSH(arena, out, (Field){name, type});
     }
     return true;
@@ -173,6 +192,8 @@ bool table_version_unpack(ByteReader *reader, TableVersion **out, Error *err) {
         TRY(byte_reader_sized(reader, &comment, err));
         ARRAY_PUSH(arena, &draft.column_comments, comment);
     }
+    if (count > 0 && count != draft.schema.count)
+        return fail_damaged(reader, err);
     *out = table_version_copy(&draft);
     return true;
 }
@@ -248,6 +269,13 @@ static bool unpack_into(ByteReader *reader, Arena *arena, const TableVersion **o
     return true;
 }
 
+static bool has_its_column(const SchemaChange *change) {
+    if (change->kind < SCHEMA_ADD_COLUMN || change->kind == SCHEMA_CHANGE_KEY)
+        return true;
+    return (change->kind == SCHEMA_ADD_COLUMN || change->column < change->before->schema.count) &&
+           (change->kind == SCHEMA_DROP_COLUMN || change->column < change->after->schema.count);
+}
+
 bool schema_change_unpack(ByteReader *reader, Arena *arena, SchemaChange *out, Error *err) {
     uint64_t kind, column;
     TRY(read_below(reader, SCHEMA_CHANGE_KEY + 1, &kind, err));
@@ -257,5 +285,5 @@ bool schema_change_unpack(ByteReader *reader, Arena *arena, SchemaChange *out, E
         TRY(unpack_into(reader, arena, &out->before, err));
     if (kind != SCHEMA_DROP_TABLE)
         TRY(unpack_into(reader, arena, &out->after, err));
-    return true;
+    return has_its_column(out) || fail_damaged(reader, err);
 }

@@ -69,18 +69,20 @@ class CaseFile:
             self._blocks.append(Block(head, list(map(Section, parts[::2], parts[1::2]))))
         self.cases = [block for block in self._blocks if block.name != "common"]
 
+    def _sections(self, case: Block) -> list[Section]:
+        return [section for block in self._blocks if block.name == "common" or block is case for section in block.sections]
+
+    def script(self, case: Block) -> str:
+        return "".join(section.body for section in self._sections(case) if section.title == "sql")
+
     def stage(self, case: Block, folder: Path) -> Path:
         """Writes a case's files into the folder, and returns its script."""
-        common = [block for block in self._blocks if block.name == "common"]
-        script = ""
-        for section in (section for block in [*common, case] for section in block.sections):
-            if section.title == "sql":
-                script += section.body.replace("${DIR}", str(folder))
-            elif section.title.startswith("file: "):
+        for section in self._sections(case):
+            if section.title.startswith("file: "):
                 target = folder / section.title.removeprefix("file: ")
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_bytes(section.body.encode())
-        (folder / "job.sql").write_bytes(script.encode())
+        (folder / "job.sql").write_bytes(self.script(case).replace("${DIR}", str(folder)).encode())
         return folder / "job.sql"
 
     def save(self) -> None:
@@ -105,7 +107,7 @@ def render(kind: str, output: str) -> str:
 def run_job(engine: Path, script: Path, settings: Settings) -> Outcome:
     zoned: Settings = {"table.local-time-zone": "UTC", **settings}
     flags = [f"-D{key}={value}" for key, value in zoned.items()]
-    return subprocess.run([engine, "run", "--output", "csv", *flags, script], capture_output=True,
+    return subprocess.run([engine, "run", "--output", "csv", *flags, script], capture_output=True, cwd=script.parent,
                           timeout=TIMEOUT_S, stdin=subprocess.DEVNULL, check=False)
 
 

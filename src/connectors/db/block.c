@@ -17,11 +17,14 @@ bool db_section_read(ByteReader *block, DbSection *out, Error *err) {
 
 bool db_section_unpack(Str changes, const Schema *schema, Batch **out, Error *err) {
     CLEANUP(batch_free)
-    Batch *batch = batch_new(schema, changes.len / (schema->count * GUESSED_VALUE_BYTES) + 1);
+    Batch *batch =
+        batch_new(schema, changes.len / (MAX(schema->count, 1) * GUESSED_VALUE_BYTES) + 1);
     ByteReader reader = {changes};
     while (byte_reader_left(&reader) > 0) {
         uint64_t kind;
         TRY(byte_reader_le(&reader, 1, &kind, err));
+        if (kind > ROW_DELETE)
+            return FAIL(err, "damaged change at offset %zu", reader.offset);
         TRY(row_unpack(&reader, batch, batch_add_row(batch, (RowKind)kind), err));
     }
     *out = batch_retain(batch);

@@ -1,2 +1,1 @@
-unit_tests += files(
-)
+unit_tests += [files('fuzz_findings_test.c'), fuzz_targets]
