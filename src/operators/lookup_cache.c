@@ -4,13 +4,12 @@
 
 #include "base/hash_map.h"
 
-// Starts each entry's value; its rows follow.
+// Starts the value of each entry of an LRU cache; its rows follow. In any cache, an entry's marks
+// are the number of its rows, and its stamp is when it was written.
 typedef struct {
     MapEntry *older;
     MapEntry *newer;
-    int64_t written_ms;
     int64_t used_ms;
-    size_t row_count;
 } Recency;
 
 struct LookupCache {
@@ -22,13 +21,8 @@ struct LookupCache {
     KeyFolding *foldings; // NULL if keys match byte for byte.
 };
 
-// An ALL cache needs only the count, so its values start at that member.
 static size_t header_size(const LookupCache *cache) {
-    return cache->config->kind == LOOKUP_CACHE_ALL ? sizeof(size_t) : sizeof(Recency);
-}
-
-static size_t *row_count_of(const LookupCache *cache, const MapEntry *entry) {
-    return (size_t *)((char *)entry->value + header_size(cache) - sizeof(size_t));
+    return cache->config->kind == LOOKUP_CACHE_ALL ? 0 : sizeof(Recency);
 }
 
 static Recency *recency_of(const MapEntry *entry) {
@@ -37,7 +31,7 @@ static Recency *recency_of(const MapEntry *entry) {
 
 // A remembered miss takes room too.
 static size_t weight_of(const MapEntry *entry) {
-    return MAX(recency_of(entry)->row_count, 1);
+    return MAX(entry->marks, 1);
 }
 
 LookupCache *lookup_cache_new(const LookupCacheConfig *config, const KeyFolding *foldings,
@@ -121,7 +115,7 @@ static void evict(LookupCache *cache, MapEntry *entry) {
 static bool has_expired(const LookupCache *cache, const MapEntry *entry, int64_t now_ms) {
     int64_t after_write_ms = cache->config->expire_after_write_ms;
     int64_t after_access_ms = cache->config->expire_after_access_ms;
-    return (after_write_ms > 0 && now_ms - recency_of(entry)->written_ms >= after_write_ms) ||
+    return (after_write_ms > 0 && now_ms - entry->stamp >= after_write_ms) ||
            (after_access_ms > 0 && now_ms - recency_of(entry)->used_ms >= after_access_ms);
 }
 
@@ -138,7 +132,7 @@ bool lookup_cache_get(LookupCache *cache, Str key, uint64_t hash, int64_t now_ms
         unlink_entry(cache, entry);
         link_as_newest(cache, entry, now_ms);
     }
-    out->count = *row_count_of(cache, entry);
+    out->count = entry->marks;
     out->packed = str_slice(map_entry_value(entry), header_size(cache), entry->value_size);
     return true;
 }
@@ -150,7 +144,7 @@ static MapEntry *add_rows(LookupCache *cache, Str key, uint64_t hash, CachedRows
     if (added)
         hash_map_resize_value(cache->entries, entry, header);
     hash_map_append_value(cache->entries, entry, rows.packed);
-    *row_count_of(cache, entry) += rows.count;
+    entry->marks += (uint32_t)rows.count;
     return entry;
 }
 
@@ -161,7 +155,7 @@ void lookup_cache_put(LookupCache *cache, Str key, uint64_t hash, int64_t now_ms
     if (rows.count == 0 && !cache->config->keeps_misses)
         return;
     MapEntry *entry = add_rows(cache, key, hash, rows);
-    recency_of(entry)->written_ms = now_ms;
+    entry->stamp = now_ms;
     link_as_newest(cache, entry, now_ms);
     cache->weight += weight_of(entry);
 
@@ -172,7 +166,7 @@ void lookup_cache_put(LookupCache *cache, Str key, uint64_t hash, int64_t now_ms
 
 // Packed rows have no index, so those of the key are walked, by unpacking them into `scratch`.
 static bool remove_row(LookupCache *cache, MapEntry *entry, Str row, Batch *scratch, Error *err) {
-    if (*row_count_of(cache, entry) == 1) {
+    if (entry->marks == 1) {
         hash_map_remove(cache->entries, entry);
         cache->weight--;
         return true;
@@ -186,7 +180,7 @@ static bool remove_row(LookupCache *cache, MapEntry *entry, Str row, Batch *scra
         char *value = entry->value;
         memmove(value + start, value + reader.offset, byte_reader_left(&reader));
         hash_map_resize_value(cache->entries, entry, entry->value_size - row.len);
-        --*row_count_of(cache, entry);
+        entry->marks--;
         cache->weight--;
         return true;
     }

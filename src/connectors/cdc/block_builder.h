@@ -6,7 +6,7 @@
 #include "connectors/cdc/log_block.h"
 #include "connectors/cdc/spool.h"
 
-enum { BLOCK_BYTES = 256 << 10 };
+enum { BLOCK_BYTES = 96 << 10 };
 
 // Start with only the first two members set.
 typedef struct {
