@@ -2,8 +2,8 @@
 
 For each, it checks on a small input that both end with the same table, and compares their CPU on a larger one.
 Flink's start-up is left out: all of its jobs run in one JVM, which the checks have warmed up. Only the engine takes
-checkpoints, one every second. q6 is missing, since Flink cannot run it; q12 counts in processing time, so it only
-has to run.
+checkpoints, one every second. q6 is missing, since Flink cannot run it; Two are left out of the mean: q12 counts in
+processing time, so its rows cannot be compared, and for q13 Flink has no lookup in a file, so it uses a join.
 
 Jobs are nexmark-jobs/NAME.sql, or for Flink NAME.flink.sql where there is one.
 Exit status: 1 if a run fails, a result differs or --min-ratio is missed.
@@ -19,6 +19,7 @@ import bids
 
 JOBS = bids.HERE / "nexmark-jobs"
 UNCHECKED = {"q12"}
+UNLIKE = {"q13"}
 UPSERTED_BY_FLINK = {"q9"}  # It prints the new row of an update, but not the old.
 
 
@@ -29,14 +30,15 @@ def job_text(name: str, runner: str) -> str:
 
 def check(flink: answers.WarmFlink, engine: bids.Command, name: str) -> str:
     ours = answers.engine_table(engine, job_text(name, "engine"))
+    theirs = flink.table(job_text(name, "flink"), name in UPSERTED_BY_FLINK)
     if name in UNCHECKED:
         return f"{ours.rows:,} rows, not compared"
-    answers.require_same(name, ours, flink.table(job_text(name, "flink"), name in UPSERTED_BY_FLINK))
+    answers.require_same(name, ours, theirs)
     return f"{ours.rows:,} rows agree"
 
 
 def compare(engine: bids.Command, names: list[str], data: Path) -> list[float]:
-    """Prints the table, and returns the ratios."""
+    """Prints the table, and returns the ratios that count."""
     with closing(answers.WarmFlink()) as flink:
         verdicts = {name: check(flink, engine, name) for name in names}
         bids.warm(data)
@@ -45,8 +47,9 @@ def compare(engine: bids.Command, names: list[str], data: Path) -> list[float]:
     ratios = []
     for name in names:
         cpu = bids.measure(engine, job_text(name, "engine"), data).cpu
-        ratios.append(costs[name] / cpu)
-        print(f"{name:6}{costs[name]:10.2f}{cpu:12.2f}{ratios[-1]:8.1f}  {verdicts[name]}", flush=True)
+        if name not in UNCHECKED | UNLIKE:
+            ratios.append(costs[name] / cpu)
+        print(f"{name:6}{costs[name]:10.2f}{cpu:12.2f}{costs[name] / cpu:8.1f}  {verdicts[name]}", flush=True)
     return ratios
 
 
@@ -62,7 +65,7 @@ def main() -> int:
     data = bids.dataset(arguments.rows)
     print(bids.describe_machine(arguments.rows), flush=True)
     ratios = compare([arguments.engine.resolve(), "run", "--checkpoint-dir", "checkpoints"], arguments.only or names, data)
-    mean = statistics.geometric_mean(ratios)
+    mean = statistics.geometric_mean(ratios) if ratios else 0
     print(f"geometric mean of the ratio, {len(ratios)} queries: {mean:.1f}")
     return int(mean < arguments.min_ratio)
 

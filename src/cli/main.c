@@ -33,8 +33,6 @@ static void tune_process(void) {
     // for each of them.
     mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD_BYTES);
     mallopt(M_TRIM_THRESHOLD, TRIM_THRESHOLD_BYTES);
-    // Each arena keeps free memory of its own, and more threads than cores cannot run at once.
-    mallopt(M_ARENA_MAX, (int)uv_available_parallelism());
 
     char cores[16];
     snprintf(cores, sizeof cores, "%u", uv_available_parallelism());

@@ -151,7 +151,7 @@ bool lookup_follower_check(LookupFollower *follower, Error *err) {
 }
 
 bool lookup_follower_hold(LookupFollower *follower, LookupCache **out, Error *err) {
-    CLEANUP(wait_end) Wait wait = {0};
+    CLEANUP(wait_end) Wait wait = {.is_patient = true};
     wait_begin(&wait, follower->join, "its cache to catch up with the table");
     lock(follower);
     follower->asked++;

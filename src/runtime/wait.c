@@ -22,6 +22,16 @@ void wait_begin(Wait *wait, const Operator *owner, const char *what, ...) {
     uv_mutex_unlock(&control->lock);
 }
 
+void wait_note_progress(const Operator *owner) {
+    if (!owner || !owner->task)
+        return;
+    Control *control = control_lock(owner->task->control);
+    for (Wait *wait = control->waits; wait; wait = wait->next)
+        if (wait->owner == owner)
+            wait->since_ms = clock_steady_ms();
+    uv_mutex_unlock(&control->lock);
+}
+
 void wait_end(Wait *wait) {
     if (!wait->owner)
         return;

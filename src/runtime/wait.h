@@ -19,4 +19,6 @@ typedef struct Wait {
 // `what` completes "table "t" has waited 20 s for ...". For a wait that is under way, it only
 // changes the words. With no owner, it does nothing.
 PRINTF_LIKE(3) void wait_begin(Wait *wait, const Operator *owner, const char *what, ...);
+// Something has been achieved, so the owner's waits count from now. It may be NULL.
+void wait_note_progress(const Operator *owner);
 void wait_end(Wait *wait);

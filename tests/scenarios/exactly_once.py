@@ -247,3 +247,14 @@ def scenario_it_needs_a_folder_and_transactions(w: World) -> None:
     job = (w.mysql.declare("n INT", EXACTLY_ONCE, "t", connector="mysql"), "INSERT INTO dst VALUES (1)")
     assert "--checkpoint-dir" in run(w, *job, status=1).err
     w.start(*job).exits(1, saying="needs transactions")
+
+
+def scenario_a_commit_that_outlasts_the_checkpoint_timeout_goes_on_while_it_makes_progress(w: World) -> None:
+    """Each of the epoch's dozen blocks takes a fifth of the timeout."""
+    w.postgres.run("""CREATE TABLE items (n INT, note TEXT);
+        CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(0.3); RETURN NULL; END';
+        CREATE TRIGGER dawdle AFTER INSERT ON items EXECUTE FUNCTION dawdle()""")
+    job = w.run("SET 'execution.checkpointing.timeout' = '1500ms'", "SET 'execution.checkpointing.interval' = '1h'",
+                numbers(240), w.postgres.declare("n INT, note STRING", EXACTLY_ONCE),
+                "INSERT INTO dst SELECT n, REPEAT('x', 100000) FROM numbers")
+    assert "restarting" not in job.stderr() and w.postgres.rows("SELECT COUNT(*) FROM items") == [(240,)]

@@ -66,18 +66,22 @@ bool db_in_transaction(DbConnection *connection, DbWork work, void *context, Err
 
 bool db_in_savepoint(DbConnection *connection, DbWork work, void *context, Error *err) {
     TRY(db_execute(connection, "SAVEPOINT part", err));
-    if (work(connection, context, err))
-        return db_execute(connection, "RELEASE SAVEPOINT part", err);
-    return undo(connection, "ROLLBACK TO SAVEPOINT part");
+    if (!work(connection, context, err))
+        return undo(connection, "ROLLBACK TO SAVEPOINT part");
+    wait_note_progress(connection->waiter); // A transaction of such parts may take any time.
+    return db_execute(connection, "RELEASE SAVEPOINT part", err);
 }
 
 bool db_retry(DbConnection *connection, Operator *owner, DbRetries retries, DbWork work,
               void *context, Error *err) {
     CLEANUP(wait_end) Wait wait = {0};
     wait_begin(&wait, owner, "its database to answer");
+    connection->waiter = owner;
     for (int64_t retry = 0;; retry++) {
-        if (db_connect(connection, err) && work(connection, context, err))
+        if (db_connect(connection, err) && work(connection, context, err)) {
+            wait_note_progress(owner);
             return true;
+        }
         if (!err->retryable)
             return false;
         db_disconnect(connection);

@@ -13,6 +13,7 @@ typedef struct {
     DbSession *_Atomic session;
     atomic_bool interrupted;
     bool connected;
+    const Operator *waiter; // Whom db_retry last served.
 } DbConnection;
 
 void db_connection_init(DbConnection *connection, const DbServer *server, DbPurpose purpose);

@@ -1,4 +1,5 @@
 unit_tests += files(
   'containers.c',
   'option.c',
+  'pool.c',
 )
