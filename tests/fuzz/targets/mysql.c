@@ -124,7 +124,8 @@ static bool read_event(void *context, const Event *event, Error *err) {
 // mend a checksum. Type 0 holds a whole event as the server sends it.
 void fuzz_binlog(Str input) {
     CdcConfig config = {.pipeline = &(CdcPipeline){.reports_changes = true}};
-    Operator source = {.node = &(Node){.config = &config}, .job = &(JobConfig){0}};
+    static const JobConfig job;
+    Operator source = {.node = &(Node){.config = &config}, .job = &job};
     CLEANUP(reading_close) Reading self = {fuzz_take_byte(&input) % 2, .source = &source};
     CLEANUP(arena_free) Arena *arena = arena_new();
     while (input.len > 0) {
