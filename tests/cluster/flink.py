@@ -58,7 +58,7 @@ def scenario_the_main_job_runs_unchanged(w):
     vertex = cluster.get(f"/jobs/{job}")["vertices"][0]["id"]
     assert len(cluster.get(f"/jobs/{job}/vertices/{vertex}/taskmanagers")["taskmanagers"]) == 2
     stop_with_savepoint(w, process)
-    assert cluster.get(f"/jobs/{job}")["state"] == "FINISHED"
+    w.wait("the job did not end", lambda: cluster.get(f"/jobs/{job}")["state"] == "FINISHED")
 
 
 def scenario_the_main_job_is_handed_over_in_mid_stream(w):
