@@ -2,7 +2,7 @@ project('millrace', 'c', 'cpp',
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 1.0',
-  default_options: ['c_std=gnu11', 'cpp_std=c++17', 'warning_level=2', 'werror=true'],
+  default_options: ['buildtype=release', 'c_std=gnu11', 'cpp_std=c++17', 'warning_level=2', 'werror=true'],
 )
 
 cc = meson.get_compiler('c')
@@ -38,7 +38,21 @@ core = declare_dependency(
 
 executable('millrace', 'src/cli/main.c', dependencies: core, install: true)
 
-executable('write-reference', 'tools/write_reference.c', dependencies: core)
+# The tests run under sanitizers. Any other build is for use, and makes these only when asked.
+is_for_tests = get_option('b_sanitize') != 'none'
+executable('write-reference', 'tools/write_reference.c', dependencies: core, build_by_default: is_for_tests)
 
+# What takes the place of each optional feature. It is here for clang-tidy.
+static_library('absent',
+  'src/base/http_client_absent.c',
+  'src/cli/shell_absent.c',
+  'src/connectors/kafka/absent.c',
+  'src/http/server_absent.c',
+  'src/state/spill_absent.c',
+  dependencies: core,
+  build_by_default: false,
+)
+
+subdir('packaging')
 subdir('tests/fuzz/targets')
 subdir('tests/unit')

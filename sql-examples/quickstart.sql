@@ -1,8 +1,9 @@
 -- Orders from a CSV file, enriched with their customers from SQLite, into another SQLite table.
--- `./dev demo` runs it. By hand, from the root of the project:
+-- `./dev demo` runs it. By hand, from a folder that holds sql-examples/:
 --
+--   mkdir -p build
 --   sqlite3 build/quickstart.db < sql-examples/quickstart/sqlite.sql
---   build/millrace run sql-examples/quickstart.sql
+--   millrace run sql-examples/quickstart.sql
 
 CREATE TABLE orders (
   order_id    INT,

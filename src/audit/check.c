@@ -9,10 +9,6 @@
 #include "connectors/cdc/source.h"
 #include "connectors/db/check.h"
 #include "connectors/db/lookup.h"
-#include "connectors/db/scan.h"
-#include "connectors/db/sink.h"
-#include "connectors/filesystem/check.h"
-#include "connectors/kafka/check.h"
 #include "operators/lookup_join.h"
 #include "pipeline/router.h"
 #include "runtime/detached.h"
@@ -43,29 +39,6 @@ static void check_lookup(Operator *self, Checkup *checkup) {
     Node follower = {changes->class, changes->config, self->node->name};
     cdc_check_source(operator_detached(checkup->arena, changes->class, &follower, self->job, NULL),
                      checkup);
-}
-
-typedef void (*Check)(Operator *detached, Checkup *checkup);
-
-static Check check_of(const OperatorClass *class) {
-    static const struct {
-        const OperatorClass *class;
-        Check check;
-    } checks[] = {
-        {&cdc_source_class, cdc_check_source},
-        {&db_scan_class, db_check_scan},
-        {&db_sink_class, db_check_sink},
-        {&lookup_join_class, check_lookup},
-        {&file_source_class, file_check_source},
-        {&file_sink_class, file_check_sink},
-        {&kafka_source_class, kafka_check_source},
-        {&kafka_sink_class, kafka_check_sink},
-        {&kafka_event_sink_class, kafka_check_event_sink},
-    };
-    for (size_t i = 0; i < COUNT_OF(checks); i++)
-        if (checks[i].class == class)
-            return checks[i].check;
-    return NULL;
 }
 
 static void add_once(Arena *arena, StrList *list, Str subject) {
@@ -105,7 +78,8 @@ static void check_node(const Node *node, const JobConfig *job, Store *store, Che
         checkup->subject = STR("transform and route");
         route_tables(node, job, checkup);
     }
-    Check check = check_of(node->class);
+    void (*check)(Operator *, Checkup *) =
+        node->class == &lookup_join_class ? check_lookup : node->class->check;
     if (!check)
         return;
     size_t known = checkup->findings.count;
@@ -162,7 +136,7 @@ void check_graph(const Graph *graph, CheckpointFolders *folders, CheckReport *re
         const Node *ends[] = {paths.items[i].items[0],
                               paths.items[i].items[paths.items[i].count - 1]};
         for (size_t j = 0; j < COUNT_OF(ends); j++)
-            if (!check_of(ends[j]->class) && ends[j]->name.len && !ends[j]->class->prints)
+            if (!ends[j]->class->check && ends[j]->name.len && !ends[j]->class->prints)
                 add_once(checkup->arena, &report->unchecked, ends[j]->name);
     }
 }

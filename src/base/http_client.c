@@ -28,6 +28,10 @@ static int should_stop(void *context, curl_off_t total_in, curl_off_t in, curl_o
     return request->is_abandoned && request->is_abandoned(request->context);
 }
 
+bool http_client_require(Error *err) {
+    return true;
+}
+
 bool http_request(HttpRequest *request, Error *err) {
     CURL *curl = curl_easy_init();
     ASSERT(curl);

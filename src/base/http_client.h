@@ -19,5 +19,8 @@ typedef struct {
     bool timed_out;
 } HttpRequest;
 
+// Fails in a build that has no client, so that a job can be refused long before it needs one.
+MUST_USE bool http_client_require(Error *err);
+
 // Any status is a success. An error does not show the URL, and says whether it may pass.
 MUST_USE bool http_request(HttpRequest *request, Error *err);

@@ -1,4 +1,3 @@
-dependencies += dependency('libcurl')
 dependencies += [dependency('libuv'), dependency('libxxhash'), cc.find_library('unistring')]
 
 sources += files(
@@ -10,7 +9,6 @@ sources += files(
   'error.c',
   'files.c',
   'hash_map.c',
-  'http_client.c',
   'log.c',
   'map_entry.c',
   'memory.c',
@@ -20,5 +18,10 @@ sources += files(
   'suggest.c',
   'thread.c',
 )
+
+curl = dependency('libcurl', required: get_option('http_client'))
+summary('http_client', curl.found(), section: 'Features')
+dependencies += curl
+sources += files(curl.found() ? 'http_client.c' : 'http_client_absent.c')
 
 subdir('values')

@@ -163,8 +163,8 @@ static int run_command(Arena *arena, const Arguments *arguments) {
         return refuse(&err);
 
     FrontEnd front_end = output_front_end(arguments->format);
-    if (!job_path)
-        shell_adapt(&front_end);
+    if (!job_path && !shell_adapt(&front_end, &err))
+        return refuse(&err);
     SessionOptions options = {
         .front_end = &front_end,
         .settings = arguments->settings,

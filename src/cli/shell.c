@@ -26,12 +26,13 @@ static void clear_screen(void) {
     fputs("\033[H\033[2J", stderr);
 }
 
-void shell_adapt(FrontEnd *front_end) {
+bool shell_adapt(FrontEnd *front_end, Error *err) {
     front_end->interactive = true;
     if (front_end->format == &output_table && console_is_screen(STDOUT_FILENO))
         front_end->live_format = &output_live;
     front_end->clear_screen = clear_screen;
     front_end->job_ended = line_editor_wake;
+    return true;
 }
 
 static void on_signal(int number, void *context) {

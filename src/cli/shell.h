@@ -3,7 +3,8 @@
 
 #include "engine/session.h"
 
-void shell_adapt(FrontEnd *front_end); // Before the session is made.
+// Before the session is made. Fails only in a build that has no shell.
+MUST_USE bool shell_adapt(FrontEnd *front_end, Error *err);
 
 // Reads and runs statements until QUIT, the end of input or SIGTERM, and then stops the jobs.
 // `history_path` is NULL for the usual place.

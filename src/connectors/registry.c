@@ -2,42 +2,44 @@
 
 #include "base/suggest.h"
 
-extern const Connector blackhole_connector;
-extern const Connector datagen_connector;
-extern const Connector filesystem_connector;
-extern const Connector hologres_connector;
-extern const Connector jdbc_connector;
-extern const Connector kafka_connector;
-extern const Connector mysql_connector;
-extern const Connector mysql_cdc_connector;
-extern const Connector polardbx_cdc_connector;
-extern const Connector print_connector;
-extern const Connector upsert_kafka_connector;
+// Each in the order of the reference page.
+// clang-format off
+#define CONNECTORS(X) \
+    X(Connector, blackhole_connector) \
+    X(Connector, datagen_connector) \
+    X(Connector, filesystem_connector) \
+    X(Connector, hologres_connector) \
+    X(Connector, jdbc_connector) \
+    X(Connector, kafka_connector) \
+    X(Connector, mysql_connector) \
+    X(Connector, mysql_cdc_connector) \
+    X(Connector, polardbx_cdc_connector) \
+    X(Connector, print_connector) \
+    X(Connector, upsert_kafka_connector)
 
-const Connector *const connectors[] = {
-    &blackhole_connector,    &datagen_connector, &filesystem_connector,   &hologres_connector,
-    &jdbc_connector,         &kafka_connector,   &mysql_connector,        &mysql_cdc_connector,
-    &polardbx_cdc_connector, &print_connector,   &upsert_kafka_connector, NULL,
-};
+#define PIPELINE_SOURCES(X) \
+    X(PipelineSource, mysql_pipeline_source)
 
-extern const PipelineSink hologres_pipeline_sink;
-extern const PipelineSink jdbc_pipeline_sink;
-extern const PipelineSink kafka_pipeline_sink;
-extern const PipelineSink mysql_pipeline_sink;
-extern const PipelineSink postgres_pipeline_sink;
-extern const PipelineSink sqlite_pipeline_sink;
-extern const PipelineSource mysql_pipeline_source;
-extern const PipelineSink values_pipeline_sink;
+#define PIPELINE_SINKS(X) \
+    X(PipelineSink, hologres_pipeline_sink) \
+    X(PipelineSink, jdbc_pipeline_sink) \
+    X(PipelineSink, kafka_pipeline_sink) \
+    X(PipelineSink, mysql_pipeline_sink) \
+    X(PipelineSink, postgres_pipeline_sink) \
+    X(PipelineSink, sqlite_pipeline_sink) \
+    X(PipelineSink, values_pipeline_sink)
 
-const PipelineSource *const pipeline_sources[] = {
-    &mysql_pipeline_source,
-    NULL,
-};
+#define DECLARE(Kind, name) extern const Kind name;
+#define ADDRESS(Kind, name) &(name),
 
-const PipelineSink *const pipeline_sinks[] = {
-    &hologres_pipeline_sink, &jdbc_pipeline_sink,   &kafka_pipeline_sink,  &mysql_pipeline_sink,
-    &postgres_pipeline_sink, &sqlite_pipeline_sink, &values_pipeline_sink, NULL,
-};
+CONNECTORS(DECLARE)
+PIPELINE_SOURCES(DECLARE)
+PIPELINE_SINKS(DECLARE)
+// clang-format on
+
+const Connector *const connectors[] = {CONNECTORS(ADDRESS) NULL};
+const PipelineSource *const pipeline_sources[] = {PIPELINE_SOURCES(ADDRESS) NULL};
+const PipelineSink *const pipeline_sinks[] = {PIPELINE_SINKS(ADDRESS) NULL};
 
 // Looks for one name among those that it is offered.
 typedef struct {

@@ -1,4 +1,11 @@
-dependencies += dependency('libmicrohttpd')
+microhttpd = dependency('libmicrohttpd', required: get_option('status_page'))
+summary('status_page', microhttpd.found(), section: 'Features')
+if not microhttpd.found()
+  sources += files('server_absent.c')
+  subdir_done()
+endif
+
+dependencies += microhttpd
 
 sources += custom_target(
   input: 'page.html',

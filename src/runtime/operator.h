@@ -11,6 +11,7 @@
 
 #include "base/byte_reader.h"
 #include "base/option.h"
+#include "runtime/checkup.h"
 #include "runtime/graph.h"
 #include "vector/batch.h"
 
@@ -54,6 +55,9 @@ struct OperatorClass {
     // connector starts where this state stands. They may point into the state.
     MUST_USE bool (*hand_over)(const Node *node, ByteReader *state, Arena *arena, Settings *options,
                                Error *err);
+    // Sources and sinks, for `millrace check`: on an instance that has no task and is not open.
+    // Finds what would stop it, and changes nothing.
+    void (*check)(Operator *self, Checkup *checkup);
     // Sinks open first and sources last, and no source is polled until all are open.
     MUST_USE bool (*open)(Operator *self, Error *err);
 

@@ -7,6 +7,7 @@ The words after a fence say what its block is:
     ```sql explain      a job that is only explained
     ```yaml             a YAML job, which is run in the same way
     ```sh               commands for bash, with `millrace` on the path; `./dev` lines are only checked to exist
+    ```sh running       one `millrace` command, left running once it is streaming; the next such block kills it
     ```sql fails        either kind must instead exit 1 or 2
     ```mysql            statements for the MySQL database `shop`; the engine's user is `reader`
     ```mysql mart       statements for the MySQL database `mart`; the engine's user is `writer`
@@ -20,13 +21,15 @@ Commands have those of a database in their environment, once a file has used the
 """
 import os
 import re
+import shlex
 import shutil
+import signal
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 from kafka_servers import MockKafka
-from scenario_process import Outcome
+from scenario_process import Outcome, Process
 from scenario_servers import ROOT, Failure
 from scenario_world import World
 
@@ -55,6 +58,7 @@ class Page:
         self._setup = ""
         self._printed = ""
         self._servers: set[str] = set()  # Those that its files name.
+        self._running: Process | None = None
 
     def run(self, example: Example) -> None:
         match example.words:
@@ -66,6 +70,8 @@ class Page:
                 self._setup += example.text if "setup" in flags else ""
             case ["yaml", *flags]:
                 self._settle(self._run_file("job.yaml", example.text, "explain" in flags), "fails" in flags)
+            case ["sh", "running"]:
+                self._leave_running(shlex.split(example.text)[1:])
             case ["sh", *flags]:
                 self._settle(self._run_commands(example.text), "fails" in flags)
             case ["mysql"]:
@@ -98,6 +104,16 @@ class Page:
                    lambda: not job.running() or "streaming from" in job.stderr())
         return job.terminate()
 
+    def _variables(self) -> dict[str, str]:
+        flags = self._world.server_variables(*self._servers)
+        return dict(pair.split("=", 1) for pair in flags[1::2])
+
+    def _leave_running(self, arguments: list[str]) -> None:
+        if self._running:
+            self._running.terminate(signal.SIGKILL)
+        job = self._running = self._world.spawn(*arguments, env=self._variables())
+        self._world.wait("the job did not begin streaming", lambda: job.says("streaming from"))
+
     def _run_commands(self, text: str) -> Outcome:
         usage = subprocess.check_output([ROOT / "dev", "help"], text=True)
         for command in re.findall(r"(?m)^\./dev (\w+)", text):
@@ -105,8 +121,7 @@ class Page:
                 raise Failure(f"./dev has no command {command}")
         script = re.sub(r"(?m)^\./dev .*", "", text)
         path = f"{self._world.settings.engine.parent}:{os.environ['PATH']}"
-        flags = self._world.server_variables(*self._servers)
-        variables = dict(pair.split("=", 1) for pair in flags[1::2])
+        variables = self._variables()
         done = subprocess.run(["bash", "-e", "-o", "pipefail", "-c", script], cwd=self._world.folder, check=False,
                               env={**os.environ, **variables, "PATH": path}, stdin=subprocess.DEVNULL, capture_output=True,
                               text=True, timeout=self._world.settings.timeout_s)

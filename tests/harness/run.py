@@ -4,7 +4,8 @@
     tests/sql/**/*.test     SQL with the rows that it must give; see sql_cases.py
     tests/scenarios/*.py    functions `scenario_NAME(w)` that drive the binary; see scenario_world.py
     tests/cluster/*.py      the same, with Kafka, Flink, Chromium or promtool; only if a filter has the word "cluster"
-    README.md, docs/*.md    their examples; see doc_examples.py
+    tests/packages/*.py     the same, on what is installed; only if a filter has the word "packages"
+    *.md, docs/*.md         their examples; see doc_examples.py
 
 Each worker starts its own database servers on first need, in a temporary folder, and stops them at the end.
 Scenarios run on MariaDB. Those marked `@also_on_mysql` run again on MySQL 8.4, if micromamba can install it.
@@ -109,8 +110,8 @@ def tests_in(path: Path, flavour: str | None) -> Iterator[Test]:
 
 
 def collect(filters: list[str], flavour: str | None, slow: bool) -> list[Test]:
-    patterns = ("tests/unit/**/*.c", "tests/sql/**/*.test", "README.md", "docs/**/*.md", "tests/scenarios/*.py",
-                *(["tests/cluster/*.py"] if any("cluster" in text for text in filters) else []))
+    patterns = ("tests/unit/**/*.c", "tests/sql/**/*.test", "*.md", "docs/**/*.md", "tests/scenarios/*.py",
+                *(f"tests/{word}/*.py" for word in ("cluster", "packages") if any(word in text for text in filters)))
     paths = [path for pattern in patterns for path in sorted(ROOT.glob(pattern))]
     tests = [test for path in paths for test in tests_in(path, flavour)]
     chosen = [test for test in tests if any(map(test.matches, filters or [""]))]

@@ -1,5 +1,6 @@
 #include "connectors/cdc/connector.h"
 
+#include "base/http_client.h"
 #include "base/values/number.h"
 #include "connectors/cdc/config.h"
 #include "connectors/cdc/gtid_set.h"
@@ -290,6 +291,8 @@ static bool plan_rds(const TableUse *table, RdsConfig *rds, Error *err) {
         const Setting *setting = &table->options.items[i];
         if (!str_starts_with(setting->key, STR("rds.")))
             continue;
+        if (!http_client_require(err))
+            return WITH_SPAN(err, setting->span);
         rds->enabled = true;
         for (size_t j = 0; j < COUNT_OF(needed); j++)
             if (!is_set(table, needed[j]))

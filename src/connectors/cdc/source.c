@@ -1,6 +1,7 @@
 #include "connectors/cdc/source.h"
 
 #include "connectors/cdc/stream.h"
+#include "connectors/cdc/survey.h"
 
 static Arena *arena_of(CdcSource *self) {
     if (!self->plan.arena)
@@ -139,6 +140,7 @@ const OperatorClass cdc_source_class = {
     .size = sizeof(CdcSource),
     .restore = source_restore,
     .hand_over = cdc_state_hand_over,
+    .check = cdc_check_source,
     .open = source_open,
     .poll = source_poll,
     .snapshot = source_snapshot,

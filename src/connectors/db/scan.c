@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "connectors/db/check.h"
 #include "connectors/db/filter.h"
 #include "connectors/db/pages.h"
 #include "connectors/db/rows.h"
@@ -255,6 +256,7 @@ const OperatorClass db_scan_class = {
     .name = "DatabaseScan",
     .size = sizeof(Scan),
     .restore = scan_restore,
+    .check = db_check_scan,
     .open = scan_open,
     .poll = scan_poll,
     .snapshot = scan_snapshot,

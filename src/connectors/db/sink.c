@@ -1,6 +1,7 @@
 #include "connectors/db/sink.h"
 
 #include "base/clock.h"
+#include "connectors/db/check.h"
 #include "connectors/db/committer.h"
 #include "connectors/db/evolution.h"
 #include "connectors/db/lanes.h"
@@ -317,6 +318,7 @@ const OperatorClass db_sink_class = {
     .name = "DatabaseSink",
     .size = sizeof(Sink),
     .restore = sink_restore,
+    .check = db_check_sink,
     .open = sink_open,
     .push = sink_push,
     .schema_change = sink_schema_change,

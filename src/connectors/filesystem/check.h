@@ -2,7 +2,6 @@
 #pragma once
 
 #include "connectors/filesystem/filesystem.h"
-#include "runtime/checkup.h"
 
 void file_check_source(Operator *self, Checkup *checkup);
 void file_check_sink(Operator *self, Checkup *checkup);

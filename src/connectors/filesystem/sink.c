@@ -12,6 +12,7 @@
 #include "base/files.h"
 #include "base/hash_map.h"
 #include "base/log.h"
+#include "connectors/filesystem/check.h"
 #include "connectors/filesystem/listing.h"
 #include "connectors/filesystem/part_file.h"
 #include "connectors/filesystem/partition.h"
@@ -404,6 +405,7 @@ const OperatorClass file_sink_class = {
     .name = "FileSink",
     .size = sizeof(FileSink),
     .restore = sink_restore,
+    .check = file_check_sink,
     .open = sink_open,
     .push = sink_push,
     .watermark = sink_watermark,

@@ -2,6 +2,7 @@
 // state is the files that are finished, and the place in the one that is not.
 #include "base/clock.h"
 #include "base/hash_map.h"
+#include "connectors/filesystem/check.h"
 #include "connectors/filesystem/listing.h"
 #include "connectors/filesystem/scan.h"
 #include "runtime/state_version.h"
@@ -200,6 +201,7 @@ const OperatorClass file_source_class = {
     .name = "FileSource",
     .size = sizeof(FileSource),
     .restore = source_restore,
+    .check = file_check_source,
     .open = source_open,
     .poll = source_poll,
     .snapshot = source_snapshot,

@@ -2,13 +2,9 @@
 #pragma once
 
 #include "connectors/kafka/table.h"
-#include "runtime/checkup.h"
-
-extern const OperatorClass kafka_event_sink_class;
 
 void kafka_check_source(Operator *source, Checkup *checkup);
 void kafka_check_sink(Operator *sink, Checkup *checkup);
-void kafka_check_event_sink(Operator *sink, Checkup *checkup);
 
 void kafka_check_writing(Operator *sink, const KafkaProperties *properties,
                          const KafkaDelivery *delivery, StrList topics, Checkup *checkup);

@@ -1,4 +1,13 @@
-dependencies += dependency('rdkafka', version: '>= 2.0', include_type: 'system')
+sources += files('record.c') # It needs no library, and a fuzz target reads its format.
+
+rdkafka = dependency('rdkafka', version: '>= 2.0', include_type: 'system', required: get_option('kafka'))
+summary('kafka', rdkafka.found(), section: 'Features')
+if not rdkafka.found()
+  sources += files('absent.c')
+  subdir_done()
+endif
+
+dependencies += rdkafka
 
 sources += files(
   'check.c',
@@ -11,7 +20,6 @@ sources += files(
   'pipeline_sink.c',
   'producer.c',
   'properties.c',
-  'record.c',
   'run.c',
   'scan_options.c',
   'sink.c',

@@ -294,15 +294,16 @@ static void sink_close(Operator *self) {
     kafka_writer_close(self);
 }
 
-void kafka_check_event_sink(Operator *sink, Checkup *checkup) {
+static void check_event_sink(Operator *sink, Checkup *checkup) {
     const Config *config = sink->node->config;
     kafka_check_writing(sink, &config->properties, &config->delivery, (StrList){0}, checkup);
 }
 
-const OperatorClass kafka_event_sink_class = {
+static const OperatorClass kafka_event_sink_class = {
     .name = "KafkaEventSink",
     .size = sizeof(Sink),
     .restore = kafka_writer_restore,
+    .check = check_event_sink,
     .open = sink_open,
     .push = sink_push,
     .schema_change = sink_schema_change,

@@ -1,4 +1,5 @@
 // sink.c: a table's rows as records.
+#include "connectors/kafka/check.h"
 #include "connectors/kafka/table.h"
 #include "formats/charset.h"
 #include "formats/raw.h"
@@ -171,6 +172,7 @@ const OperatorClass kafka_sink_class = {
     .name = "KafkaSink",
     .size = sizeof(Sink),
     .restore = kafka_writer_restore,
+    .check = kafka_check_sink,
     .open = sink_open,
     .push = sink_push,
     .wake = kafka_writer_wake,

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "connectors/kafka/check.h"
 #include "connectors/kafka/run.h"
 #include "runtime/dead_letter.h"
 #include "runtime/feed.h"
@@ -423,6 +424,7 @@ const OperatorClass kafka_source_class = {
     .size = sizeof(Source),
     .restore = source_restore,
     .hand_over = source_hand_over,
+    .check = kafka_check_source,
     .open = source_open,
     .poll = source_poll,
     .wake = source_wake,
