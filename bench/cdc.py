@@ -42,7 +42,6 @@ SET 'execution.checkpointing.interval' = '1s';
 SET 'execution.checkpointing.dir' = 'file://${folder}/checkpoints';
 SET 'table.exec.sink.upsert-materialize' = 'NONE';
 """
-EAGER = {"debezium.poll.interval.ms": 1}  # Flink CDC would look for changes only twice a second.
 CACHE = {"lookup.cache": "PARTIAL", "lookup.partial-cache.max-rows": CUSTOMERS,
          "lookup.partial-cache.expire-after-write": "10 min"}
 
@@ -89,11 +88,11 @@ class Contestant:
         main_job.expect_join(self.world)
         return cost
 
-    def delays_ms(self, first_id: int) -> list[float]:
+    def delays_ms(self, first_id: int, poll_ms: int) -> list[float]:
         world = self.world
         ids = range(first_id, first_id + (WARM_UP_S + MEASURED_S) * CHANGES_PER_SECOND)
         committed = {}
-        with self.running("latency", {**from_here(world), **EAGER}, "1ms") as job:
+        with self.running("latency", {**from_here(world), "debezium.poll.interval.ms": poll_ms}, "1ms") as job:
             add_order(world, ids[0] - 1)
             self.await_target(job, f"SELECT COUNT(*) FROM enriched_orders WHERE id = {ids[0] - 1}")
             began = time.monotonic()
@@ -162,11 +161,11 @@ def compare(contestants: list[Contestant], title: str, source: Options, last_id:
     return flink
 
 
-def compare_latency(contestants: list[Contestant]) -> None:
+def compare_latency(contestants: list[Contestant], poll_ms: int) -> None:
     worst = []
     for n, contestant in enumerate(contestants, 2):
         empty_target(contestant.world)
-        percentiles = statistics.quantiles(contestant.delays_ms(n * LAST_ID), n=100)
+        percentiles = statistics.quantiles(contestant.delays_ms(n * LAST_ID, poll_ms), n=100)
         print(f"latency of {contestant.name}: median {percentiles[49]:.1f} ms, 99th percentile {percentiles[98]:.1f} ms")
         worst.append(percentiles[98])
     print(f"ratio of the 99th percentiles: {worst[0] / worst[-1]:.1f}")
@@ -176,8 +175,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench cdc", description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--engine", type=Path, default="build/millrace")
-    parser.add_argument("--rows", type=int, default=2_000_000, help="orders, and changes (default %(default)s)")
+    parser.add_argument("--rows", type=int, default=1_000_000, help="orders, and changes (default %(default)s)")
     parser.add_argument("--only", choices=["cost", "latency"])
+    parser.add_argument("--poll-ms", type=int, default=1,
+                        help="how often Flink CDC looks for changes (default %(default)s; its own is 500)")
     arguments = parser.parse_args()
     java = {"FLINK_EXTRA_JARS": connector_jars(), "FLINK_JAVA_OPTS": os.environ.get("FLINK_JAVA_OPTS", JAVA_OPTS)}
 
@@ -197,7 +198,7 @@ def main() -> None:
             compare(contestants, "snapshot", {}, arguments.rows, start_up)
             compare(contestants, "catch-up", write_log(world, arguments.rows), LAST_ID, start_up)
         if arguments.only != "cost":
-            compare_latency(contestants)
+            compare_latency(contestants, arguments.poll_ms)
 
 
 if __name__ == "__main__":
