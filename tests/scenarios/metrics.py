@@ -1,4 +1,5 @@
 """The figures of /metrics, against what the test does to the job."""
+import os
 import signal
 import time
 
@@ -44,6 +45,7 @@ def scenario_a_job_that_is_held_up_lags_by_that_long(w: World) -> None:
         return status.metric(f"current_{kind}_event_time_lag_seconds")
 
     process.send(signal.SIGSTOP)
+    os.waitid(os.P_PID, process.pid, os.WSTOPPED)  # On a busy machine, its threads may run on for a while.
     began = time.time()
     w.source.add_items([2])
     w.sleep(2)
