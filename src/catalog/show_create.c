@@ -5,7 +5,28 @@ static void append_name(Buffer *out, Str name) {
     buffer_append_quoted(out, name, '`');
 }
 
+static bool holds(Str text, char byte) {
+    return text.len > 0 && memchr(text.data, byte, text.len);
+}
+
+static void append_escaped(Buffer *out, const char *lead, Str text) {
+    buffer_printf(out, "%sU&'", lead);
+    for (size_t i = 0; i < text.len; i++) {
+        unsigned char byte = text.data[i];
+        if (byte < ' ' || byte == '\\' || byte == '\'')
+            buffer_printf(out, "\\%04X", byte);
+        else
+            buffer_append_char(out, text.data[i]);
+    }
+    buffer_append_char(out, '\'');
+}
+
+// A script that held a NUL could not be read again.
 static void append_string(Buffer *out, const char *lead, Str text) {
+    if (holds(text, '\0')) {
+        append_escaped(out, lead, text);
+        return;
+    }
     buffer_append_text(out, lead);
     buffer_append_quoted(out, text, '\'');
 }
@@ -55,8 +76,11 @@ static void append_options(Buffer *out, Arena *arena, const Settings *options, S
     for (size_t i = 0; i < options->count; i++) {
         const Setting *option = &options->items[i];
         append_string(out, i ? ",\n  " : "\nWITH (\n  ", option->key);
-        append_string(out, " = ",
-                      secrecy == SECRETS_KEPT ? option->value : setting_shown_value(arena, option));
+        Str value = secrecy == SECRETS_KEPT ? option->value : setting_shown_value(arena, option);
+        if (holds(value, '\r')) // Reading a script turns CR LF into LF.
+            append_escaped(out, " = ", value);
+        else
+            append_string(out, " = ", value);
     }
     if (options->count > 0)
         buffer_append_text(out, "\n)");

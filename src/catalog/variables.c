@@ -6,12 +6,19 @@
 
 #define SECRET_PREFIX STR("secret_values.")
 
-static bool is_variable_name(Str name) {
-    for (size_t i = 0; i < name.len; i++) {
-        unsigned char byte = name.data[i];
-        TRY(isalnum(byte) || byte == '_' || byte == '.' || byte == '-' || byte >= 0x80);
-    }
-    return name.len > 0;
+static bool is_name_byte(unsigned char byte) {
+    return isalnum(byte) || byte == '_' || byte == '.' || byte == '-' || byte >= 0x80;
+}
+
+// Whether the text starts with a name and its closing brace.
+static bool cut_name(Str text, Str *name, Str *rest) {
+    size_t len = 0;
+    while (len < text.len && is_name_byte(text.data[len]))
+        len++;
+    TRY(len > 0 && len < text.len && text.data[len] == '}');
+    *name = str_slice(text, 0, len);
+    *rest = str_slice(text, len + 1, text.len);
+    return true;
 }
 
 static Str without_secret_prefix(Str name) {
@@ -71,7 +78,7 @@ bool variables_expand(Arena *arena, const Variables *variables, Setting *setting
         buffer_append_str(&expanded, before);
         Str name;
         Str value;
-        if (!str_cut(after, STR("}"), &name, &rest) || !is_variable_name(name)) {
+        if (!cut_name(after, &name, &rest)) {
             buffer_append_text(&expanded, "${");
             rest = after;
         } else if (find_value(arena, variables, name, &value)) {

@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #include <uv.h>
 
@@ -37,6 +38,13 @@ static void tune_process(void) {
     char cores[16];
     snprintf(cores, sizeof cores, "%u", uv_available_parallelism());
     setenv("UV_THREADPOOL_SIZE", cores, false);
+
+    // Each task has a few descriptors, so the usual soft limit of 1,024 would stop a wide job.
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+        files.rlim_cur = files.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
 
     signal(SIGPIPE, SIG_IGN); // A closed socket or pipe is an error that its writer handles.
 }

@@ -97,6 +97,11 @@ bool call_finish(const Binding *binding, const Expr **out, Error *err) {
     if (call->size > EXPR_MAX_SIZE)
         return FAIL_AT(err, call->span, "the expression expands to more than %d operations",
                        EXPR_MAX_SIZE);
+    // Through views, ROW(a, a) doubles a type at each level.
+    if (!type_is_within_limits(call->type))
+        return FAIL_AT(err, call->span,
+                       "the value's type is nested more than %d deep, or has more than %d fields",
+                       TYPE_MAX_DEPTH, TYPE_MAX_FIELDS);
     *out = expr_fold(arena, call);
     return true;
 }

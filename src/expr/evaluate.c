@@ -2,6 +2,15 @@
 // the input's rows, so a row keeps its number all the way up and nothing is moved in between.
 #include "expr/function.h"
 
+enum { MAX_BATCH_MIB = 1024 };
+
+bool call_check_room(Call *call, size_t more_bytes) {
+    if (arena_size(call->arena) + more_bytes > (size_t)MAX_BATCH_MIB << 20)
+        return FAIL(call->err, "the results of %s exceed the limit of %d MiB for one batch of rows",
+                    call->expr->function->name, MAX_BATCH_MIB);
+    return true;
+}
+
 Str call_take_text(Call *call) {
     size_t len = call->buffer.len;
     if (len == 0)

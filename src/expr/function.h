@@ -158,6 +158,8 @@ static inline bool call_null(Call *call) {
 
 // Moves what call->buffer holds into the result's arena, and empties the buffer.
 Str call_take_text(Call *call);
+// Fails if, with so many more bytes, the values computed for the batch would be too large.
+MUST_USE bool call_check_room(Call *call, size_t more_bytes);
 
 // For those that evaluate their own arguments: expr_evaluate, except that `out` may be constant.
 MUST_USE bool expr_compute(Evaluation *evaluation, const Expr *expr, Selection rows, Vector *out,

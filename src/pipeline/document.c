@@ -9,6 +9,7 @@ enum { MAX_FILE_MB = 16, MAX_DEPTH = 32, MAX_KEYS = 1000, MAX_ANCHORS = 1000 };
 typedef struct {
     Str name;
     const YamlValue *value;
+    size_t spelt_bytes;
 } Anchor;
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
     yaml_parser_t parser;
     yaml_event_t event; // The next one to deal with.
     ARRAY(Anchor) anchors;
+    size_t spelt_bytes; // Of the values so far, with each alias as what it stands for.
     // libyaml counts characters and spans count bytes. These two name one place.
     size_t characters;
     size_t bytes;
@@ -91,10 +93,16 @@ static bool advance(Reader *reader, Error *err) {
 // These messages leave the name out, since it may be a password that starts with *, & or !.
 static bool read_alias(Reader *reader, const YamlValue **out, Error *err) {
     for (size_t i = reader->anchors.count; i > 0; i--) {
-        if (str_is(reader->anchors.items[i - 1].name, (char *)reader->event.data.alias.anchor)) {
-            *out = reader->anchors.items[i - 1].value;
-            return true;
-        }
+        const Anchor *anchor = &reader->anchors.items[i - 1];
+        if (!str_is(anchor->name, (char *)reader->event.data.alias.anchor))
+            continue;
+        *out = anchor->value;
+        reader->spelt_bytes += anchor->spelt_bytes;
+        if (reader->spelt_bytes > (size_t)MAX_FILE_MB << 20)
+            return FAIL_AT(err, event_span(reader),
+                           "with its aliases spelt out, the file is larger than %d MB",
+                           MAX_FILE_MB);
+        return true;
     }
     error_set(err, event_span(reader), "invalid YAML: this alias has no anchor");
     return WITH_HINT(err, STAR_HINT);
@@ -169,16 +177,19 @@ static bool read_value(Reader *reader, int depth, const YamlValue **out, Error *
     Str anchor = anchor_of(reader->arena, &reader->event);
     YamlValue *value = ARENA_NEW(reader->arena, YamlValue);
     value->span = event_span(reader);
+    size_t spelt_before = reader->spelt_bytes;
     if (type == YAML_SCALAR_EVENT) {
         TRY(read_text(reader, value, err));
     } else {
         value->kind = type == YAML_MAPPING_START_EVENT ? YAML_MAP : YAML_LIST;
         TRY(read_entries(reader, depth, value, err));
     }
+    reader->spelt_bytes += value->text.len + 1;
     if (anchor.len && reader->anchors.count == MAX_ANCHORS)
         return FAIL_AT(err, value->span, "a file may have %d anchors at most", MAX_ANCHORS);
     if (anchor.len)
-        ARRAY_PUSH(reader->arena, &reader->anchors, (Anchor){anchor, value});
+        ARRAY_PUSH(reader->arena, &reader->anchors,
+                   (Anchor){anchor, value, reader->spelt_bytes - spelt_before});
     *out = value;
     return advance(reader, err);
 }

@@ -25,8 +25,12 @@ static void remark_on_like(Arena *arena, const AstExpr *call) {
                    str_excerpt(arena, pattern->text).data);
 }
 
+static bool holds_secret(const YamlValue *place) {
+    return place->text.len > 0 && strstr(place->text.data, "${secret_values.");
+}
+
 // `whole`, unless empty, becomes the place of every node: the text is not as the file has it.
-static bool check_tree(Arena *arena, AstExpr *node, Span whole, Error *err) {
+static bool check_tree(Arena *arena, AstExpr *node, Span whole, bool is_secret, Error *err) {
     if (whole.end) {
         node->span = whole;
         for (size_t i = 0; i < node->names.count; i++)
@@ -38,10 +42,10 @@ static bool check_tree(Arena *arena, AstExpr *node, Span whole, Error *err) {
         const Expr *unbound;
         TRY(expr_bind(&(ExprBinder){.arena = arena}, node, &unbound, err));
     }
-    if (node->kind == AST_CALL)
+    if (node->kind == AST_CALL && !is_secret)
         remark_on_like(arena, node);
     for (size_t i = 0; i < node->args.count; i++)
-        TRY(check_tree(arena, node->args.items[i], whole, err));
+        TRY(check_tree(arena, node->args.items[i], whole, is_secret, err));
     return true;
 }
 
@@ -60,6 +64,8 @@ static bool parse_items(Arena *arena, const YamlValue *place, Str text, AstSelec
     Span whole = place->is_verbatim && str_equal(text, place->text) ? (Span){0} : place->span;
     Statement *statement;
     if (!parser_next(arena, &script, &statement, err)) {
+        if (holds_secret(place)) // The message may quote a part of it.
+            return FAIL_AT(err, place->span, "syntax error in a value that holds a secret");
         if (whole.end || err->span.start < place->span.start)
             err->span = place->span;
         return false;
@@ -70,7 +76,7 @@ static bool parse_items(Arena *arena, const YamlValue *place, Str text, AstSelec
     }
     *out = statement->query->items;
     for (size_t i = 0; i < out->count; i++) {
-        TRY(check_tree(arena, out->items[i].expr, whole, err));
+        TRY(check_tree(arena, out->items[i].expr, whole, holds_secret(place), err));
         if (whole.end)
             out->items[i].alias.span = whole;
     }

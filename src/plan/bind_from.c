@@ -1,6 +1,8 @@
 // One item of FROM: a table, a view, a table of WITH or a subquery.
 #include "plan/binder.h"
 
+enum { MAX_VIEW_LEVELS = 2000 }; // Binding recurses once for each.
+
 const CommonTable *find_common_table(const Binder *binder, const AstNames *name) {
     for (const CommonTable *table = binder->common_tables; table; table = table->outer)
         if (name->count == 1 && str_equal(table->ast->name.text, name->items[0].text))
@@ -10,7 +12,13 @@ const CommonTable *find_common_table(const Binder *binder, const AstNames *name)
 
 static bool bind_named_query(const Binder *binder, const AstQuery *query, AstName name,
                              const AstNames *columns, const Relation **out, Error *err) {
-    TRY(bind_query(binder, query, out, err));
+    Binder inner = *binder;
+    inner.view_levels += query->size.depth;
+    if (inner.view_levels > MAX_VIEW_LEVELS)
+        return FAIL_AT(err, name.span,
+                       "views that read one another have more than %d levels in all",
+                       MAX_VIEW_LEVELS);
+    TRY(bind_query(&inner, query, out, err));
     Relation *renamed = relation_copy(binder->arena, *out, (*out)->inputs);
     *out = renamed;
     return rename_columns(binder->arena, columns, name, &renamed->schema, err);

@@ -5,6 +5,7 @@
 #include "plan/relations/expand.h"
 #include "plan/select.h"
 #include "plan/subquery.h"
+#include "sql/parser.h"
 
 enum { MAX_GROUPING_SETS = 4096 };
 
@@ -45,15 +46,26 @@ static bool add_keys(Grouping *self, const AstExpr *node, ColumnList *set, Error
     const Expr *key;
     TRY(expr_bind(&self->exprs, node, &key, err));
     size_t position = exprs_find_or_add(self->arena, &self->keys, 0, key);
+    if (position == SQL_MAX_DECLARATIONS)
+        return FAIL_AT(err, node->span, "GROUP BY has more than %d keys", SQL_MAX_DECLARATIONS);
     columns_add(self->arena, &(ColumnList){&position, 1}, set);
     return true;
+}
+
+static bool fail_too_many_sets(Span span, Error *err) {
+    return FAIL_AT(err, span, "GROUP BY has more than %d grouping sets", MAX_GROUPING_SETS);
 }
 
 // Each set of the one with each of the other.
 static bool cross(Arena *arena, GroupingSets *sets, const GroupingSets *others, Span span,
                   Error *err) {
     if (sets->count * others->count > MAX_GROUPING_SETS)
-        return FAIL_AT(err, span, "GROUP BY has more than %d grouping sets", MAX_GROUPING_SETS);
+        return fail_too_many_sets(span, err);
+    if (others->count == 1) { // A copy for each plain key would make a long list slow.
+        for (size_t i = 0; i < sets->count; i++)
+            columns_add(arena, &others->items[0], &sets->items[i]);
+        return true;
+    }
     GroupingSets product = {0};
     for (size_t i = 0; i < sets->count; i++) {
         for (size_t j = 0; j < others->count; j++) {
@@ -75,6 +87,8 @@ static bool add_sets(Grouping *self, const AstExpr *node, GroupingSets *sets, Er
             TRY(add_sets(self, node->args.items[i], sets, err));
         return true;
     }
+    if (is_call(node, "ROLLUP") && node->args.count >= MAX_GROUPING_SETS)
+        return fail_too_many_sets(node->span, err);
     GroupingSets own = {0};
     ARRAY_PUSH(arena, &own, (ColumnList){0});
     if (!is_cube && !is_call(node, "ROLLUP"))

@@ -4,7 +4,7 @@
 #include "plan/subquery.h"
 
 // Views can nest and multiply without the statement that uses them being long.
-enum { MAX_QUERY_DEPTH = 200, MAX_QUERIES = 10000 };
+enum { MAX_QUERY_DEPTH = 200, MAX_QUERIES = 10000, MAX_PLAN_DEPTH = 2000, MAX_PLAN_MIB = 1024 };
 
 static bool resolve_outer(const void *binder, const AstExpr *name, const Expr **out, Error *err) {
     return correlation_resolve(binder, name, out, err);
@@ -139,6 +139,36 @@ static bool bind_with(const Binder *binder, const AstQuery *query, const Relatio
     return bind_query(&inner, query->body, out, err);
 }
 
+static bool bind_by_kind(const Binder *binder, const AstQuery *query, const Relation **out,
+                         Error *err) {
+    switch (query->kind) {
+    case AST_SELECT:
+        return bind_select(binder, query, NULL, out, err);
+    case AST_VALUES:
+        return bind_values(binder, query, out, err);
+    case AST_UNION:
+    case AST_INTERSECT:
+    case AST_EXCEPT:
+        return bind_set_operation(binder, query, out, err);
+    case AST_SORTED:
+        return bind_sorted(binder, query, out, err);
+    case AST_WITH:
+        return bind_with(binder, query, out, err);
+    }
+    UNREACHABLE();
+}
+
+bool binder_check_growth(const Binder *binder, const Relation *relation, Span span, Error *err) {
+    if (relation->depth > MAX_PLAN_DEPTH)
+        return FAIL_AT(err, span,
+                       "with its views spelt out, the statement has more than %d steps in a row",
+                       MAX_PLAN_DEPTH);
+    if (arena_size(binder->arena) > (size_t)MAX_PLAN_MIB << 20)
+        return FAIL_AT(err, span, "the statement's plan is larger than the limit of %d MiB",
+                       MAX_PLAN_MIB);
+    return true;
+}
+
 bool bind_query(const Binder *binder, const AstQuery *query, const Relation **out, Error *err) {
     Binder inner = *binder;
     if (++inner.depth > MAX_QUERY_DEPTH)
@@ -148,19 +178,6 @@ bool bind_query(const Binder *binder, const AstQuery *query, const Relation **ou
         return FAIL_AT(err, query->span,
                        "with its views spelt out, the statement has more than %d queries",
                        MAX_QUERIES);
-    switch (query->kind) {
-    case AST_SELECT:
-        return bind_select(&inner, query, NULL, out, err);
-    case AST_VALUES:
-        return bind_values(&inner, query, out, err);
-    case AST_UNION:
-    case AST_INTERSECT:
-    case AST_EXCEPT:
-        return bind_set_operation(&inner, query, out, err);
-    case AST_SORTED:
-        return bind_sorted(&inner, query, out, err);
-    case AST_WITH:
-        return bind_with(&inner, query, out, err);
-    }
-    UNREACHABLE();
+    TRY(bind_by_kind(&inner, query, out, err));
+    return binder_check_growth(binder, *out, query->span, err);
 }

@@ -1,5 +1,6 @@
 // SELECT: FROM, WHERE, GROUP BY, HAVING, window functions, the select list, QUALIFY, DISTINCT,
 // ORDER BY and LIMIT, in that order.
+#include "base/hash_map.h"
 #include "base/values/number.h"
 #include "plan/explain.h"
 #include "plan/hints.h"
@@ -8,13 +9,19 @@
 #include "plan/relations/values.h"
 #include "plan/select.h"
 #include "plan/subquery.h"
+#include "sql/parser.h"
 
 // A repeated name gets a number, as in Flink: id, id0, id1.
-static void add_output(Arena *arena, Scope *outputs, Str name, const Expr *value) {
-    AstName unique = {name};
-    for (size_t number = 0; scope_knows(outputs, &(AstNames){&unique, 1}); number++)
-        unique.text = str_format(arena, "%.*s%zu", STR_ARG(name), number);
-    ARRAY_PUSH(arena, outputs, (ScopeColumn){.name = unique.text, .value = value});
+// `taken` has each name so far, stamped with the next number to try after it.
+static void add_output(Arena *arena, Scope *outputs, HashMap *taken, Str name, const Expr *value) {
+    bool is_new;
+    MapEntry *plain = hash_map_obtain(taken, name, hash_bytes(name), 0, &is_new);
+    Str unique = name;
+    while (!is_new) {
+        unique = str_format(arena, "%.*s%zu", STR_ARG(name), (size_t)plain->stamp++);
+        hash_map_obtain(taken, unique, hash_bytes(unique), 0, &is_new);
+    }
+    ARRAY_PUSH(arena, outputs, (ScopeColumn){.name = unique, .value = value});
 }
 
 static Str item_name(Arena *arena, const AstSelectItem *item, size_t position) {
@@ -30,21 +37,26 @@ bool select_bind_outputs(Select *select, Error *err) {
     Arena *arena = select->binder->arena;
     ExprBinder exprs = select_exprs(select, PLAIN_CLAUSE, "SELECT");
     Scope *outputs = &select->outputs;
+    CLEANUP(hash_map_free) HashMap *taken = hash_map_new();
     for (size_t i = 0; i < select->query->items.count; i++) {
         const AstSelectItem *item = &select->query->items.items[i];
         const Expr *value;
         if (item->expr->kind != AST_STAR) {
             TRY(expr_bind(&exprs, item->expr, &value, err));
-            add_output(arena, outputs, item_name(arena, item, outputs->count), value);
+            add_output(arena, outputs, taken, item_name(arena, item, outputs->count), value);
             continue;
         }
         Scope columns;
         TRY(scope_expand(&exprs, &select->input.scope, item->expr, &columns, err));
+        if (outputs->count + columns.count > SQL_MAX_DECLARATIONS)
+            return FAIL_AT(err, item->expr->span,
+                           "with * spelt out, there are more than %d columns",
+                           SQL_MAX_DECLARATIONS);
         for (size_t j = 0; j < columns.count; j++) {
             value = columns.items[j].value;
             if (select->ungrouped && !select_find_key(select, value, &value))
                 return fail_not_grouped(columns.items[j].name, item->expr->span, err);
-            add_output(arena, outputs, columns.items[j].name, value);
+            add_output(arena, outputs, taken, columns.items[j].name, value);
         }
     }
     return true;

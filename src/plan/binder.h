@@ -28,6 +28,7 @@ typedef struct {
     Correlation *correlation; // Within a subquery; see subquery.h.
     bool sees_outer_query;
     size_t depth;
+    size_t view_levels;    // The depths of the views around the query at hand, added up.
     size_t *queries_bound; // In the whole statement.
     int64_t query_time_ms; // See ExprBinder.
 } Binder;
@@ -57,6 +58,9 @@ Join binder_join(const Binder *binder, JoinType type); // With no conjuncts yet.
 // bind_query.c
 MUST_USE bool bind_query(const Binder *binder, const AstQuery *query, const Relation **out,
                          Error *err);
+// Fails if the plan has grown too deep for the rules to walk, or has taken too much memory.
+MUST_USE bool binder_check_growth(const Binder *binder, const Relation *relation, Span span,
+                                  Error *err);
 // Gives the columns other names, if there are any. `owner` is for the error.
 MUST_USE bool rename_columns(Arena *arena, const AstNames *names, AstName owner, Schema *schema,
                              Error *err);

@@ -14,6 +14,9 @@ const Relation *relation_new(Arena *arena, Relation description) {
 Relation *relation_copy(Arena *arena, const Relation *relation, Relations inputs) {
     Relation *copy = arena_copy(arena, relation, sizeof *relation);
     copy->inputs = inputs;
+    copy->depth = 0;
+    for (size_t i = 0; i < inputs.count; i++)
+        copy->depth = MAX(copy->depth, inputs.items[i]->depth + 1);
     if (relation->details)
         copy->details = arena_copy(arena, relation->details, relation->class->details_size);
     return copy;

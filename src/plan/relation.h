@@ -56,6 +56,7 @@ struct Relation {
     Span span;
     Relations inputs;
     Schema schema;
+    size_t depth; // How many relations lie on the longest way down from it.
 
     // What its rows and each of its columns mean: hashes of the query as it was bound, which rules
     // hand on unchanged. A column's is the name of its field here. State ids come from these.

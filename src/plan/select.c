@@ -75,6 +75,7 @@ static bool resolve_grouped(ExprBinder *binder, const AstExpr *node, const Expr 
 static bool resolve(ExprBinder *binder, const AstExpr *node, const Expr **out, Error *err) {
     Clause *clause = binder->context;
     Select *select = clause->select;
+    TRY(binder_check_growth(select->binder, select->input.relation, node->span, err));
     for (size_t i = 0; node->kind != AST_COLUMN && i < select->bound.count; i++) {
         *out = select->bound.items[i].value;
         if (select->bound.items[i].node == node)
@@ -116,6 +117,7 @@ bool select_filter(Select *select, const AstExpr *condition, ClauseKind kind, co
     for (size_t i = 0; i < parts.count; i++) {
         if (!contains_subquery(arena, parts.items[i]))
             continue;
+        TRY(binder_check_growth(select->binder, select->input.relation, parts.items[i]->span, err));
         Exprs tests = {0};
         if (is_subquery_test(parts.items[i]))
             TRY(subquery_filter(select, &exprs, parts.items[i], err));

@@ -2,8 +2,6 @@
 
 #include "base/values/decimal.h"
 
-enum { MAX_TYPE_DEPTH = 200 };
-
 // Copying.
 
 static Schema copy_fields(Arena *arena, const Field *fields, size_t count) {
@@ -133,7 +131,7 @@ static bool is_possible(Type type) {
 
 static bool unpack_fields(ByteReader *reader, Arena *arena, int depth, Schema *out, Error *err) {
     uint64_t count;
-    TRY(read_below(reader, depth < MAX_TYPE_DEPTH ? byte_reader_left(reader) : 1, &count, err));
+    TRY(read_below(reader, depth < TYPE_MAX_DEPTH ? byte_reader_left(reader) : 1, &count, err));
     for (size_t i = 0; i < count; i++) {
         Str name;
         uint64_t id, not_null, precision, scale;

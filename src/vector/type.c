@@ -117,6 +117,20 @@ bool type_holds_integer(Type type, int64_t value) {
     }
 }
 
+static bool fields_fit(Type type, int depth, size_t *count) {
+    *count += type.field_count;
+    if (*count > TYPE_MAX_FIELDS || (type.field_count > 0 && depth == TYPE_MAX_DEPTH))
+        return false;
+    for (size_t i = 0; i < type.field_count; i++)
+        if (!fields_fit(type.fields[i].type, depth + 1, count))
+            return false;
+    return true;
+}
+
+bool type_is_within_limits(Type type) {
+    return fields_fit(type, 0, &(size_t){0});
+}
+
 Physical type_physical(Type type) {
     switch (type.id) {
     case TYPE_NULL:

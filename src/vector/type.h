@@ -42,7 +42,8 @@ typedef enum {
     PHYSICAL_STRUCT, // No values, only children: ROW.
 } Physical;
 
-enum { TYPE_MAX_LENGTH = INT32_MAX }; // Of STRING and BYTES.
+enum { TYPE_MAX_LENGTH = INT32_MAX };                    // Of STRING and BYTES.
+enum { TYPE_MAX_DEPTH = 300, TYPE_MAX_FIELDS = 100000 }; // The fields of all levels count.
 
 typedef struct Field Field;
 
@@ -86,6 +87,7 @@ bool type_is_interval(Type type);
 bool type_is_nested(Type type);
 bool type_equal(Type a, Type b);                   // Apart from NOT NULL and the names of fields.
 bool type_holds_integer(Type type, int64_t value); // For TINYINT to BIGINT.
+bool type_is_within_limits(Type type);
 
 Physical type_physical(Type type);
 size_t physical_size(Physical physical);

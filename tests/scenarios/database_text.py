@@ -1,10 +1,12 @@
 """Names and values stay data in all that is sent to a database, however the server is set up."""
 import json
+from dataclasses import replace
 
 from change_feed import ChangeFeed
 from database_jobs import lookup, printed, run
+from pipeline_jobs import TO_MART, start, target
 from scenario_database import difference, table_ddl
-from scenario_world import COPY, EXACTLY_ONCE, Database, World, also_on_mysql, keyed
+from scenario_world import CHUNK_SIZE, COPY, EXACTLY_ONCE, Database, World, also_on_mysql, keyed
 
 NAME = "a`b'c\"杭`%s?\\"
 WORDS = ["", "'", "\\", "\\'", "''); --", '"', "`", "%s ? $1", "杭\\", "😀", "a", "a ", "\n\x1a"]
@@ -124,3 +126,48 @@ def scenario_a_lookup_sees_changes_on_a_server_without_autocommit(w: World) -> N
         w.wait("the row was not joined", lambda key=key: len(job.table()) > key)
     assert not difference(job.table(), [(n, n) for n in range(5)])
     job.stop()
+
+
+@also_on_mysql
+def scenario_in_a_pipeline_with_its_check_and_verify(w: World) -> None:
+    """The snapshot is cut at awkward keys, and the names and comments reach each sink's CREATE and ALTER."""
+    def add_rows(words: list[str]) -> None:
+        for word in words:
+            text = f"_utf8mb4 X'{word.encode().hex()}'"
+            w.source.run(f"INSERT INTO {KEY} ({KEY}, {VALUE}) VALUES ({text}, {text})")
+
+    def expect_copies() -> None:
+        for sink, to in targets.items():
+            name = NAME if sink != "sqlite" else f"mart_{NAME}"
+            in_sql = "mart." * (sink != "sqlite") + quoted(name, "`" if sink == "mysql" else '"')
+            w.expect(replace(to, prefix="").query(in_sql), f"SELECT * FROM {KEY}")
+
+    comment = r"COMMENT 'it''s \\''); -- 杭\\'"
+    words = [word for word in WORDS if word != "a "]  # The source's collation pads.
+    w.source.run(f"""CREATE TABLE {KEY} ({KEY} VARCHAR(20) COLLATE utf8mb4_bin PRIMARY KEY {comment}, {VALUE} VARCHAR(20))
+                     CHARACTER SET utf8mb4 {comment}""")
+    add_rows(words[::2])
+    w.server.set_global("init_connect", "SET NAMES gbk, sql_mode = 'NO_BACKSLASH_ESCAPES,ANSI', sql_select_limit = 1")
+    w.postgres.run("ALTER DATABASE mart SET standard_conforming_strings = off")
+    targets = {sink: target(w, sink) for sink in ("postgres", "mysql", "sqlite")}
+    source = {CHUNK_SIZE: 2, "include-comments.enabled": "true"}
+    jobs = [start(w, to.options, source, {"schema.change.behavior": "evolve"}, TO_MART) for to in targets.values()]
+    expect_copies()
+    w.source.run(f"""ALTER TABLE {KEY} ADD {quoted(NAME + "3", "`")} INT {comment}, MODIFY {VALUE} VARCHAR(40) {comment};
+                     ALTER TABLE {KEY} RENAME COLUMN {quoted(NAME + "3", "`")} TO {quoted(NAME + "4", "`")}""")
+    add_rows(words[1::2])
+    expect_copies()
+    kept = w.mysql.rows("SELECT TABLE_COMMENT FROM information_schema.TABLES WHERE TABLE_SCHEMA IN ('shop', 'mart')")
+    assert len(kept) == 2 and kept[0] == kept[1], kept
+    for job in jobs:
+        w.millrace("check", job.script)
+        assert f"{len(words)} rows compared; no difference" in w.millrace("verify", job.script).err
+
+
+def scenario_in_a_catalog_file(w: World) -> None:
+    """Written out as they are, a NUL would make the file unreadable, and CR LF would come back as LF."""
+    options = r"""'a' = U&'\0000''\\', 'b' = U&'\000D\000A'"""
+    w.millrace("--catalog", "defs.db", stdin=rf"CREATE TABLE t (n INT COMMENT U&'x\0000') WITH ({options})")
+    shown = w.millrace("--catalog", "defs.db", "--output", "csv", stdin="SHOW CREATE TABLE t").out
+    for part in (r"COMMENT U&'x\0000'", r"'a' = U&'\0000\0027\005C'", r"'b' = U&'\000D\000A'"):
+        assert part in shown, shown

@@ -162,11 +162,3 @@ def scenario_options_without_effect_get_a_notice(w: World) -> None:
         assert said.count(key) == 1, said
     quiet = "pipeline: {sink.partitioning.strategy: TABLE_ID, transform.decimal.precision.mode: UP_TO_38}"
     assert explain(w, transform("filter: a LIKE 'b%'") + quiet).err == ""
-
-
-def scenario_huge_input_is_refused_quickly(w: World) -> None:
-    refused(w, {
-        "a: " + "[" * 1_000_000: "nested more than 32 deep",
-        ENDS + "".join(f"  k{n}: 1\n" for n in range(100_000)): "1000 keys at most",
-        "#" * (17 << 20): "larger than 16 MB",
-    })

@@ -12,6 +12,7 @@ enum { STATE_VERSION = 1 };
 typedef struct {
     int64_t rows_per_second;
     int64_t row_limit;
+    int64_t batch_rows;
     bool repeatable;
     const Generator **generators;
 } DatagenConfig;
@@ -100,7 +101,7 @@ static bool datagen_poll(Operator *self, SourceProgress *progress, Error *err) {
         return true;
     }
     progress->status = SOURCE_READY;
-    return emit_rows(source, (size_t)MIN(due, MIN(left, BATCH_ROWS)), err);
+    return emit_rows(source, (size_t)MIN(due, MIN(left, config->batch_rows)), err);
 }
 
 static const OperatorClass datagen_class = {
@@ -111,6 +112,20 @@ static const OperatorClass datagen_class = {
     .poll = datagen_poll,
     .snapshot = datagen_snapshot,
 };
+
+static bool plan_batches(const TableUse *table, DatagenConfig *config, Error *err) {
+    double row_bytes = 1;
+    for (size_t i = 0; i < table->schema.count; i++)
+        row_bytes += generator_bytes(config->generators[i], table->schema.items[i].type);
+    double fitting_rows = (GENERATED_MAX_MIB << 20) / row_bytes;
+    if (!(fitting_rows >= 1)) {
+        error_set(err, (Span){0}, "a row would be larger than the limit of %d MiB",
+                  GENERATED_MAX_MIB);
+        return WITH_HINT(err, "Lower the options fields.NAME.length.");
+    }
+    config->batch_rows = (int64_t)MIN(fitting_rows, BATCH_ROWS);
+    return true;
+}
 
 static bool plan_generators(const TableUse *table, GeneratorPlanning *planning,
                             DatagenConfig *config, Error *err) {
@@ -141,6 +156,7 @@ static bool datagen_plan(const TableUse *table, SourcePlan *out, Error *err) {
 
     GeneratorPlanning planning = {.arena = table->arena, .row_limit = config->row_limit};
     TRY(plan_generators(table, &planning, config, err));
+    TRY(plan_batches(table, config, err));
     config->row_limit = planning.row_limit;
     config->repeatable = !planning.has_random;
     *out = (SourcePlan){

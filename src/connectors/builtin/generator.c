@@ -155,6 +155,16 @@ bool generator_plan(GeneratorPlanning *planning, Str prefix, Type type, const Ge
                                                     : plan_random(&planner, err);
 }
 
+double generator_bytes(const Generator *generator, Type type) {
+    Physical physical = type_physical(type);
+    double contents = physical == PHYSICAL_STR;
+    for (size_t i = 0; i < type.field_count; i++)
+        contents += generator_bytes(generator->children[i], type.fields[i].type);
+    if (type.id == TYPE_ROW)
+        return contents;
+    return (double)physical_size(physical) + contents * (double)generator->length;
+}
+
 // SplitMix64.
 static uint64_t random_bits(GeneratorInput *input) {
     uint64_t bits = input->random_state += UINT64_C(0x9e3779b97f4a7c15);

@@ -6,6 +6,8 @@
 
 typedef struct Generator Generator;
 
+enum { GENERATED_MAX_MIB = 64 }; // For one row, and for one batch.
+
 // What the generators of one table have in common.
 typedef struct {
     Arena *arena;
@@ -26,4 +28,5 @@ typedef struct {
 // `prefix` is "fields.NAME".
 MUST_USE bool generator_plan(GeneratorPlanning *planning, Str prefix, Type type,
                              const Generator **out, Error *err);
+double generator_bytes(const Generator *generator, Type type); // The most that a value can take.
 void generator_fill(const Generator *generator, GeneratorInput *input, Vector *vector, size_t row);

@@ -209,7 +209,9 @@ static bool format_container(Buffer *out, uint64_t type, Str bytes, int depth, E
 }
 
 static bool format_value(Buffer *out, uint64_t type, Str bytes, int depth, Error *err) {
-    if (depth > MAX_DEPTH || out->len > EVENT_MAX_SIZE)
+    if (depth > MAX_DEPTH)
+        return FAIL(err, "a JSON document is nested more than %d deep", MAX_DEPTH);
+    if (out->len > EVENT_MAX_SIZE)
         return fail_damaged(err);
     if (type <= JSON_LARGE_ARRAY)
         return format_container(out, type, bytes, depth, err);

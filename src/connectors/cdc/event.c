@@ -144,9 +144,11 @@ bool mariadb_decompress(Str packed, Buffer *scratch, Str *out, Error *err) {
     ByteReader reader = {packed, 0};
     uint64_t flags, size;
     TRY(byte_reader_le(&reader, 1, &flags, err));
-    if (!(flags & SIZE_BYTES) || !byte_reader_be(&reader, flags & SIZE_BYTES, &size, err) ||
-        size > EVENT_MAX_SIZE)
+    if (!(flags & SIZE_BYTES) || !byte_reader_be(&reader, flags & SIZE_BYTES, &size, err))
         return FAIL(err, "compressed data is damaged");
+    if (size > EVENT_MAX_SIZE)
+        return FAIL(err, "compressed data is damaged, or larger than the limit of %d MiB",
+                    EVENT_MAX_SIZE >> 20);
     scratch->len = 0;
     z_stream stream = {.next_in = (Bytef *)packed.data + reader.offset,
                        .avail_in = (uInt)byte_reader_left(&reader),

@@ -72,6 +72,17 @@ static bool cut_mysql_scheme(const Setting *url, Str *rest) {
     return cut_scheme(url, "jdbc:mysql://", rest) || cut_scheme(url, "jdbc:mariadb://", rest);
 }
 
+// After a wrong separator, a password becomes part of a name or a value, which errors show.
+static bool has_stray_password(const DbAddress *url, Str address) {
+    static const char key[] = "password=";
+    for (size_t i = 0; i < url->properties.count; i++) {
+        const Setting *property = &url->properties.items[i];
+        if (!strcasestr(property->key.data, "password") && strcasestr(property->value.data, key))
+            return true;
+    }
+    return strcasestr(address.data, key);
+}
+
 static bool parse_url(Arena *arena, const Setting *url, Str rest, DbAddress *out, Error *err) {
     Str query;
     Str address;
@@ -80,9 +91,12 @@ static bool parse_url(Arena *arena, const Setting *url, Str rest, DbAddress *out
         out->properties = parse_properties(arena, url, query);
     if (str_cut(rest, STR("/"), &address, &database))
         out->database = percent_decode(arena, database);
-    if (db_address_parse(arena, address, &out->host, &out->port))
+    if (has_stray_password(out, str_copy(arena, rest)))
+        error_set(err, url->span, "option \"url\" has the wrong separator before its password");
+    else if (!db_address_parse(arena, address, &out->host, &out->port))
+        error_set(err, url->span, "option \"url\" does not name one host and a valid port");
+    else
         return true;
-    error_set(err, url->span, "option \"url\" does not name one host and a valid port");
     return WITH_HINT(err, "After the two slashes, write host[:port]/database[?name=value&...].");
 }
 

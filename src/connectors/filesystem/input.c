@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "formats/charset.h"
 
@@ -103,6 +104,10 @@ static bool inflate_zstd(Input *input, char *to, size_t size, size_t *count, Err
     input->compressed_used = in.pos;
     *count = out.pos;
     input->inside_frame = status != 0;
+    if (ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge) {
+        error_set(err, (Span){0}, "its zstd window is larger than the limit of 128 MiB");
+        return WITH_HINT(err, "Compress it with --long=27 at most.");
+    }
     return !ZSTD_isError(status) || FAIL(err, "not valid zstd data: %s", ZSTD_getErrorName(status));
 }
 

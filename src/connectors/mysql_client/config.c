@@ -96,5 +96,10 @@ bool mysql_config_read(Arena *arena, const Settings *options, const Settings *ur
         config->zero_date = (MysqlZeroDate)properties.zero_date;
     if (str_is(config->time_zone, "SERVER") || str_is(config->time_zone, "LOCAL"))
         config->time_zone = (Str){0};
-    return options_read(arena, mysql_connection_options, options, config, err);
+    TRY(options_read(arena, mysql_connection_options, options, config, err));
+    if (!config->hostname.len || !strchr(config->hostname.data, '@'))
+        return true;
+    // Every error about the server would show it.
+    error_set(err, (Span){0}, "option \"hostname\" holds a login");
+    return WITH_HINT(err, "Give only the host there, and the login in username and password.");
 }

@@ -1,5 +1,6 @@
 // array.c: functions of arrays. Within an array, NULL is a value that equals NULL.
 #include "expr/functions/list.h"
+#include "expr/functions/text_result.h"
 
 static Type element_type(const Binding *binding, size_t index) {
     return binding->args.items[index]->type.fields[0].type;
@@ -114,8 +115,10 @@ static bool array_reverse(Call *call, Value array, Slot out) {
 
 static bool array_concat(Call *call, Value first, Rest others, Slot out) {
     vector_start_list(out.vector, out.row);
-    for (size_t index = 0; index < others.end; index++)
+    for (size_t index = 0; index < others.end; index++) {
         add_all(out, call_value(call, index));
+        TRY(list_result_check(call, out));
+    }
     return true;
 }
 
@@ -210,7 +213,7 @@ static bool array_sort_ascending(Call *call, Value array, Slot out) {
     return array_sort(call, array, true, out);
 }
 
-static Str join(Call *call, Value array, Str separator, const Str *for_null) {
+static bool join(Call *call, Value array, Str separator, const Str *for_null, Str *out) {
     size_t joined = 0;
     for (size_t index = 0; index < list_length(array); index++) {
         Value element = list_item(array, 0, index);
@@ -221,18 +224,17 @@ static Str join(Call *call, Value array, Str separator, const Str *for_null) {
         if (joined++ > 0)
             buffer_append_str(&call->buffer, separator);
         buffer_append_str(&call->buffer, *text);
+        TRY(text_result_check(call, call->buffer.len));
     }
-    return call_take_text(call);
+    return text_result_take(call, out);
 }
 
 static bool array_join(Call *call, Value array, Str separator, Str *out) {
-    *out = join(call, array, separator, NULL);
-    return true;
+    return join(call, array, separator, NULL, out);
 }
 
 static bool array_join_nulls(Call *call, Value array, Str separator, Str for_null, Str *out) {
-    *out = join(call, array, separator, &for_null);
-    return true;
+    return join(call, array, separator, &for_null, out);
 }
 
 static bool bind_join(Binding *binding, Error *err) {

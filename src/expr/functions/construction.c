@@ -6,8 +6,10 @@
 
 static bool make_array(Call *call, Value first, Rest others, Slot out) {
     vector_start_list(out.vector, out.row);
-    for (size_t index = 0; index < others.end; index++)
+    for (size_t index = 0; index < others.end; index++) {
         array_add(out, call_value(call, index));
+        TRY(list_result_check(call, out));
+    }
     return true;
 }
 
@@ -20,8 +22,10 @@ static bool bind_array(Binding *binding, Error *err) {
 
 static bool make_map(Call *call, Value key, Value value, Rest others, Slot out) {
     vector_start_list(out.vector, out.row);
-    for (size_t index = 0; index < others.end; index += 2)
+    for (size_t index = 0; index < others.end; index += 2) {
         map_put(out, call_value(call, index), call_value(call, index + 1));
+        TRY(list_result_check(call, out));
+    }
     return true;
 }
 

@@ -4,9 +4,18 @@
 #include "expr/function.h"
 
 enum { MAP_KEY, MAP_VALUE }; // The children of a MAP.
+enum { LIST_MAX_ELEMENTS = 4000000 };
 
 static inline size_t list_length(Value list) {
     return VALUES(list.vector, ListSlice)[list.row].length;
+}
+
+// For a kernel whose result can be far longer than its arguments, each time that it has grown.
+MUST_USE static inline bool list_result_check(Call *call, Slot list) {
+    if (list_length((Value){list.vector, list.row}) > LIST_MAX_ELEMENTS)
+        return FAIL(call->err, "the result of %s has more than %d elements",
+                    call->expr->function->name, LIST_MAX_ELEMENTS);
+    return call_check_room(call, 0);
 }
 
 // Child 0 is an array's element.

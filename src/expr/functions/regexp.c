@@ -3,6 +3,7 @@
 #include "base/values/encoding.h"
 #include "base/values/regex.h"
 #include "expr/functions/compiled_argument.h"
+#include "expr/functions/list.h"
 #include "expr/functions/text_result.h"
 
 static bool compile_regex(Arena *arena, const Str *texts, const void **out, Error *err) {
@@ -78,6 +79,7 @@ static bool regexp_extract_all_group(Call *call, Str text, Str pattern, int64_t 
         Vector *elements = &out.vector->children[0];
         if (!regex_group(&search, (size_t)group, &VALUES(elements, Str)[element]))
             vector_set_null(elements, element);
+        TRY(list_result_check(call, out));
         TRY(regex_next(&search, call->err));
     }
     return true;
@@ -174,7 +176,7 @@ static bool put_entry(Call *call, Str entry, Slot out) {
         vector_set_valid(values, row);
     else
         vector_set_null(values, row);
-    return true;
+    return list_result_check(call, out);
 }
 
 static bool str_to_map(Call *call, Str text, Str between_entries, Str before_value, Slot out) {

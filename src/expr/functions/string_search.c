@@ -3,7 +3,7 @@
 
 #include "base/values/encoding.h"
 #include "base/values/number.h"
-#include "expr/function.h"
+#include "expr/functions/list.h"
 
 // The position of the needle, from 1, at or after a byte. 0 if it is not there.
 static int32_t find_from(Str text, size_t offset, Str needle) {
@@ -118,6 +118,7 @@ static bool split_all(Call *call, Str text, Str separator, Slot out) {
         }
         size_t element = vector_add_element(out.vector, out.row);
         VALUES(&out.vector->children[0], Str)[element] = piece;
+        TRY(list_result_check(call, out));
     }
     return true;
 }

@@ -2,16 +2,13 @@
 
 #include "base/values/encoding.h"
 
-enum { MAX_VALUE_MIB = 64, MAX_BATCH_MIB = 1024 };
+enum { MAX_VALUE_MIB = 64 };
 
 bool text_result_check_large(Call *call, size_t len) {
     if (len > (size_t)MAX_VALUE_MIB << 20)
         return FAIL(call->err, "the result of %s is longer than the limit of %d MiB",
                     call->expr->function->name, MAX_VALUE_MIB);
-    if (arena_size(call->arena) + len > (size_t)MAX_BATCH_MIB << 20)
-        return FAIL(call->err, "the results of %s exceed the limit of %d MiB for one batch of rows",
-                    call->expr->function->name, MAX_BATCH_MIB);
-    return true;
+    return call_check_room(call, len);
 }
 
 bool text_result_take_decoded(Call *call, Str *out) {

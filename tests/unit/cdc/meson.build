@@ -1,3 +1,3 @@
 unit_tests += files(
-  'rds_api_test.c',
+  'limits_test.c', 'rds_api_test.c',
 )

@@ -1,0 +1,68 @@
+"""No password shows in what the engine prints, serves or stores. The main job's own case is in enrich_orders.py."""
+import signal
+
+from pipeline_jobs import TO_MART, catalogs, job_file, target
+from scenario_servers import HOST, PASSWORD
+from scenario_world import EXACTLY_ONCE, World, table_ddl
+from status_client import Status
+
+
+def watch_and_audit(w: World, name: str, script: str) -> None:
+    """Runs the job, cuts its connections so that it has errors to show, and then tries every other command on it."""
+    path = w.write(name, script)
+    state = f"{name}.state"
+    job = w.spawn("run", path, "--checkpoint-dir", state, "--http", "0", "--log-format", "json")
+    status = Status(w, job.stderr)
+    w.wait("the job did not begin streaming", lambda: job.says("streaming from"))
+    w.expect(target(w, "postgres").query("items"))
+    for (connection,) in w.server.admin("SELECT id FROM information_schema.PROCESSLIST WHERE command = 'Binlog Dump'"):
+        w.server.admin(f"KILL {connection}")
+    w.wait("the job did not notice", lambda: job.says("again"))
+    served = [status.request(page) for page in ("", "status", "metrics", "healthz")]
+    shown = [job.terminate(signal.SIGTERM), w.millrace("inspect", state)]
+    shown += [w.millrace(command, path) for command in ("explain", "check", "verify")]
+    assert "MysqlCdcSource" in str(served) and PASSWORD not in str(served), served
+    assert PASSWORD not in str(shown), shown
+    stored = [file.read_bytes() for file in w.folder.glob(f"{state}/**/*") if file.is_file()]
+    assert stored and not any(PASSWORD.encode() in content for content in stored)
+
+
+def scenario_of_a_pipeline(w: World) -> None:
+    w.source.create_items(3)
+    sink = {**target(w, "postgres").options, **EXACTLY_ONCE}
+    watch_and_audit(w, "job.yaml", job_file(w, sink, rules=TO_MART))
+
+
+def scenario_of_a_catalog_and_of_a_hint_in_a_view(w: World) -> None:
+    w.source.create_items(3)
+    w.postgres.run("CREATE SCHEMA mart")
+    w.postgres.create_items(table="mart.items")
+    hint = f"/*+ OPTIONS('password' = '{PASSWORD}', 'server-time-zone' = 'UTC') */"
+    watch_and_audit(w, "job.sql", f"""{catalogs(w)};
+        CREATE VIEW seen AS SELECT * FROM src.shop.items {hint};
+        SHOW CREATE VIEW seen; SHOW CREATE CATALOG pg;
+        INSERT INTO dw.mart.`mart.items` /*+ OPTIONS('password' = '{PASSWORD}') */ SELECT * FROM seen;""")
+
+
+def scenario_in_the_wrong_part_of_an_address(w: World) -> None:
+    """Each would become part of a name that errors show."""
+    mistyped = ("/mart&password=hunter2", "/mart;password=hunter2", "/mart?user=u?password=hunter2",
+                "/mart?ssl=false;Password=hunter2")
+    cases = [({"connector": "jdbc", "url": f"jdbc:postgresql://{HOST}{rest}"}, "wrong separator") for rest in mistyped]
+    login = {"hostname": f"u:hunter2@{HOST}", "username": "u", "password": "p", "database-name": "d"}
+    for options, complaint in [*cases, ({"connector": "mysql-cdc", **login}, "holds a login")]:
+        script = table_ddl("t", "n INT PRIMARY KEY NOT ENFORCED", {**options, "table-name": "t"}) + ";\nSELECT * FROM t"
+        said = w.millrace("explain", w.write("job.sql", script), status=2).err
+        assert complaint in said and "hunter2" not in said, said
+
+
+def scenario_in_the_filter_of_a_transform(w: World) -> None:
+    start = """source: {type: mysql, hostname: h, username: u, password: p, tables: a.b}
+sink: {type: values}
+transform:
+  - source-table: a.b
+    filter: """
+    for condition, status in (("token LIKE '${secret_values.pw}'", 0), ("token = 'a' ${secret_values.pw} 1 2", 2),
+                              ("(token ${secret_values.pw})", 2)):
+        shown = w.millrace("explain", "--var", "pw=hunter2", w.write("job.yaml", start + condition), status=status)
+        assert "hunter2" not in str(shown), shown
