@@ -11,6 +11,7 @@
 #include "runtime/savepoint.h"
 
 enum { FETCH_PAUSE_MS = 50, STATUS_PERIOD_MS = 500, STATUS_COLUMN = 2 };
+enum { LISTING_PATIENCE_MS = 120000 };
 
 #define RECOVERY_PATH "execution.state-recovery.path"
 
@@ -34,6 +35,7 @@ struct Cluster {
     ARRAY(ClusterJob) jobs;
     atomic_int interrupts;
     int64_t next_status_ms;
+    int64_t listing_due_ms; // When to give up, if the jobs could not be listed last time. Or 0.
     bool manager_is_silent;
     bool cut_short;
 };
@@ -253,22 +255,44 @@ static bool note_status(Cluster *cluster, ClusterJob *job, Str status, Error *er
     return true;
 }
 
+static bool is_running_insert(const ClusterJob *job) {
+    return job->running && !job->rows;
+}
+
+static bool has_running_insert(const Cluster *cluster) {
+    for (size_t i = 0; i < cluster->jobs.count; i++)
+        if (is_running_insert(&cluster->jobs.items[i]))
+            return true;
+    return false;
+}
+
+// The jobs outlive a broken link or a change of job manager, and to fail here would stop them.
+static bool bear_failed_listing(Cluster *cluster, const Error *err) {
+    if (!cluster->listing_due_ms) {
+        cluster->listing_due_ms = clock_after_ms(LISTING_PATIENCE_MS);
+        log_warning("cannot list the cluster's jobs: %s; trying again", err->message);
+    }
+    return clock_steady_ms() < cluster->listing_due_ms;
+}
+
 static bool check_inserts(Cluster *cluster, Error *err) {
+    if (!has_running_insert(cluster))
+        return true;
     CLEANUP(arena_free) Arena *arena = arena_new();
-    TextRows listed = {0};
+    TextRows listed;
+    if (!gateway_run(cluster->gateway, arena, STR("SHOW JOBS"), &listed, err))
+        return bear_failed_listing(cluster, err);
+    cluster->listing_due_ms = 0;
     for (ClusterJob *job = cluster->jobs.items; job < cluster->jobs.items + cluster->jobs.count;
          job++) {
-        if (!job->running || job->rows)
+        if (!is_running_insert(job))
             continue;
-        if (listed.count == 0)
-            TRY(gateway_run(cluster->gateway, arena, STR("SHOW JOBS"), &listed, err));
         Str status = {0};
         for (const StrList *row = listed.items; row < listed.items + listed.count; row++)
             if (row->count > STATUS_COLUMN && str_equal(row->items[0], job->id))
                 status = row->items[STATUS_COLUMN];
         TRY(note_status(cluster, job, status, err));
     }
-    cluster->next_status_ms = clock_after_ms(STATUS_PERIOD_MS);
     return true;
 }
 
@@ -286,8 +310,10 @@ static bool await(Cluster *cluster, const ClusterJob *awaited, Error *err) {
         for (size_t i = 0; i < cluster->jobs.count; i++)
             if (cluster->jobs.items[i].running && cluster->jobs.items[i].rows)
                 TRY(fetch_rows(cluster, &cluster->jobs.items[i], &got_rows, err));
-        if (clock_steady_ms() >= cluster->next_status_ms)
+        if (clock_steady_ms() >= cluster->next_status_ms) {
             TRY(check_inserts(cluster, err));
+            cluster->next_status_ms = clock_after_ms(STATUS_PERIOD_MS);
+        }
         if (!got_rows)
             uv_sleep(FETCH_PAUSE_MS);
     }

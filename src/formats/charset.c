@@ -5,7 +5,16 @@
 
 struct Transcoder {
     iconv_t handle;
+    const char *marked_source; // The name of the source, if a byte order mark can change it.
 };
+
+static const char *find_marked(const char *name) {
+    static const char *const names[] = {"UTF-16", "UTF16", "UTF-32", "UTF32", "UNICODE"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (str_is_nocase(str_from(name), names[i]))
+            return names[i];
+    return NULL;
+}
 
 bool transcoder_new(const char *from, const char *to, Transcoder **out, Error *err) {
     iconv_t handle = iconv_open(to, from);
@@ -15,7 +24,7 @@ bool transcoder_new(const char *from, const char *to, Transcoder **out, Error *e
         return WITH_HINT(err, "`iconv --list` shows the names, such as WINDOWS-1252 and UTF-16.");
     }
     *out = memory_alloc(sizeof **out);
-    (*out)->handle = handle;
+    **out = (Transcoder){handle, strcmp(to, "UTF-8") == 0 ? find_marked(from) : NULL};
     return true;
 }
 
@@ -36,4 +45,27 @@ bool transcoder_convert(Transcoder *transcoder, Str *input, Buffer *out) {
             return errno == EINVAL;
     }
     return true;
+}
+
+void transcoder_finish(Transcoder *transcoder, Buffer *out) {
+    size_t room = 16;
+    char *to = buffer_reserve(out, room);
+    iconv(transcoder->handle, NULL, NULL, &to, &room);
+    out->len = (size_t)(to - out->data);
+}
+
+// Once glibc has met a mark for the other byte order, not even a reset takes it back.
+static void forget_byte_order(Transcoder *transcoder) {
+    iconv_t fresh = iconv_open("UTF-8", transcoder->marked_source);
+    ASSERT((intptr_t)fresh != -1);
+    iconv_close(transcoder->handle);
+    transcoder->handle = fresh;
+}
+
+bool transcoder_convert_whole(Transcoder *transcoder, Str *input, Buffer *out) {
+    bool converted = transcoder_convert(transcoder, input, out) && input->len == 0;
+    transcoder_finish(transcoder, out);
+    if (transcoder->marked_source)
+        forget_byte_order(transcoder);
+    return converted;
 }

@@ -64,16 +64,6 @@ static bool read_header(void *context, sqlite3_stmt *row, Error *err) {
     return true;
 }
 
-static bool migrate(sqlite3 *file, const SqliteFormat *format, size_t version, Error *err) {
-    CLEANUP(arena_free) Arena *scratch = arena_new();
-    TRY(run_script(file, "BEGIN", err));
-    for (; version < format->migration_count; version++)
-        TRY(run_script(file, format->migrations[version], err));
-    Str stamp = str_format(scratch, "PRAGMA application_id = %d; PRAGMA user_version = %zu; COMMIT",
-                           format->application_id, version);
-    return run_script(file, stamp.data, err);
-}
-
 static bool add_definition(void *context, sqlite3_stmt *row, Error *err) {
     *(uint64_t *)context += hash_bytes(sqlite_column_bytes(row, 0));
     return true;
@@ -130,9 +120,22 @@ static bool prepare_to_read(sqlite3 *file, const SqliteFormat *format, Error *er
                 version);
 }
 
+// The version is read again under the lock, since another process may have been quicker.
+static bool migrate(sqlite3 *file, const SqliteFormat *format, Error *err) {
+    CLEANUP(arena_free) Arena *scratch = arena_new();
+    size_t version;
+    TRY(run_script(file, "BEGIN IMMEDIATE", err) && read_version(file, format, &version, err));
+    for (; version < format->migration_count; version++)
+        TRY(run_script(file, format->migrations[version], err));
+    Str stamp = str_format(scratch, "PRAGMA application_id = %d; PRAGMA user_version = %zu; COMMIT",
+                           format->application_id, version);
+    return run_script(file, stamp.data, err);
+}
+
 static bool prepare_file(sqlite3 *file, const SqliteFormat *format, Error *err) {
     size_t version;
-    TRY(read_version(file, format, &version, err));
+    TRY(run_script(file, "BEGIN", err) && read_version(file, format, &version, err));
+    TRY(run_script(file, "COMMIT", err));
     if (!format->is_shared) {
         // Each page of a block of state costs four system calls. Only a new file takes the size.
         TRY(run_script(file, "PRAGMA page_size = 16384", err));
@@ -140,7 +143,7 @@ static bool prepare_file(sqlite3 *file, const SqliteFormat *format, Error *err) 
     }
     if (version == format->migration_count)
         return true;
-    return migrate(file, format, version, err);
+    return migrate(file, format, err);
 }
 
 // Whoever closes the file last locks it for a moment, to fold its log in.

@@ -60,6 +60,16 @@ def scenario_the_file_is_private_and_holds_no_variable(w: World) -> None:
     assert b"written-out" not in path.read_bytes()
 
 
+def scenario_several_processes_may_start_one_catalog_file(w: World) -> None:
+    """The lock holds them all up after they have found the file empty."""
+    with closing(sqlite3.connect(w.folder / "defs.db", isolation_level=None)) as holder:
+        holder.execute("BEGIN IMMEDIATE")
+        makers = [w.spawn("--catalog", "defs.db", stdin=f"CREATE VIEW v{n} AS SELECT {n}") for n in range(3)]
+        w.sleep(1)
+    assert [maker.wait().status for maker in makers] == [0, 0, 0]
+    assert sorted(listed(stored(w, "SHOW VIEWS"))) == ["v0", "v1", "v2"]
+
+
 def scenario_run_reads_the_catalog_and_leaves_it_alone(w: World) -> None:
     stored(w, f"{NUMBERS} CREATE VIEW v AS SELECT 'stored' AS origin; CREATE VIEW gone AS SELECT 1")
     before = (w.folder / "defs.db").read_bytes()

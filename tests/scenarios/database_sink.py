@@ -299,3 +299,49 @@ def scenario_a_finished_job_runs_again_for_another_sqlite_file(w: World) -> None
         sink = w.sqlite.declare(PAIR, {"url": f"jdbc:sqlite:{name}"})
         outcome = run(w, sink, "INSERT INTO dst VALUES (1, 2)", "SELECT * FROM dst", flags=("--checkpoint-dir", "state"))
         assert printed(outcome) == ["1,2"]
+
+
+def scenario_postgres_commits_durably_unless_the_url_says_otherwise(w: World) -> None:
+    w.postgres.run("""ALTER DATABASE mart SET synchronous_commit = off;
+                      CREATE TABLE t (id INT, mode TEXT DEFAULT current_setting('synchronous_commit'))""")
+    url = f"jdbc:postgresql://{HOST}:{w.postgres_server.port}/mart"
+    for key, query in enumerate(("", "?options=-c%20synchronous_commit%3Doff")):
+        run(w, w.postgres.declare("id INT", {"url": url + query}, "t"), f"INSERT INTO dst VALUES ({key})")
+    assert w.postgres.rows("SELECT mode FROM t ORDER BY id") == [("local",), ("off",)]
+
+
+def scenario_a_login_that_postgres_has_no_process_for_is_tried_again(w: World) -> None:
+    """Such a server answers the first packet in its oldest protocol, with no code."""
+    w.source.create_items(1)
+    w.postgres.create_items()
+    refusals: list[bytes] = []
+
+    def refuse(_: bytes) -> str:
+        if not refusals or not (links := [link for link in relay.links() if link not in earlier]):
+            return "pass"
+        links[0].ends[0].sendall(refusals.pop())
+        return "drop"
+
+    with Relay(w.postgres_server.port, refuse) as relay:
+        url = f"jdbc:postgresql://{HOST}:{relay.port}/mart?sslmode=disable"
+        job = w.start(w.cdc(), w.postgres.declare(options={"url": url}), COPY)
+        w.expect_copy(w.postgres)
+        earlier = relay.links()
+        refusals.append(b"Ecould not fork new process for connection: Resource temporarily unavailable\n\0")
+        for link in earlier:
+            link.cut()
+        w.source.add_items([2])
+        w.expect_copy(w.postgres)
+        assert not refusals
+        job.stop()
+
+
+def scenario_a_conflict_that_mysql_undoes_is_tried_again(w: World) -> None:
+    """The trigger stands in for the conflict, and counts in a table that no rollback reaches."""
+    w.mysql.run("CREATE TABLE t (id INT PRIMARY KEY, qty INT); CREATE TABLE tries (n INT) ENGINE = MyISAM")
+    w.mysql.run("""CREATE TRIGGER conflict BEFORE INSERT ON t FOR EACH ROW BEGIN
+                       INSERT INTO tries VALUES (1);
+                       IF (SELECT COUNT(*) FROM tries) = 1 THEN SIGNAL SQLSTATE 'HY000' SET MYSQL_ERRNO = 1020; END IF;
+                   END""")
+    assert "trying again" in run(w, w.mysql.declare(PAIR, table="t"), "INSERT INTO dst VALUES (1, 1)").err
+    assert w.mysql.rows("SELECT * FROM t") == [(1, 1)]

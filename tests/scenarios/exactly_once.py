@@ -258,3 +258,15 @@ def scenario_a_commit_that_outlasts_the_checkpoint_timeout_goes_on_while_it_make
                 numbers(240), w.postgres.declare("n INT, note STRING", EXACTLY_ONCE),
                 "INSERT INTO dst SELECT n, REPEAT('x', 100000) FROM numbers")
     assert "restarting" not in job.stderr() and w.postgres.rows("SELECT COUNT(*) FROM items") == [(240,)]
+
+
+def scenario_refused_rows_leave_no_savepoints_behind(w: World) -> None:
+    """PostgreSQL holds a lock for each, and has room for some thousands. Each row notes how many it sees."""
+    w.postgres.run("""CREATE FUNCTION locks() RETURNS BIGINT LANGUAGE SQL AS
+                          $$SELECT COUNT(*) FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'transactionid'$$;
+                      CREATE TABLE t (n INT CHECK (n % 2 = 0), held BIGINT DEFAULT locks())""")
+    run(w, numbers(100), w.postgres.declare("n INT", EXACTLY_ONCE, "t"), "INSERT INTO dst SELECT * FROM numbers",
+        flags=("--checkpoint-dir", "state", "-D", "execution.dead-letter.path=letters.json"))
+    [(count, held)] = w.postgres.rows("SELECT COUNT(*), MAX(held) FROM t")
+    assert count == 50 and held <= 2, (count, held)
+    assert len((w.folder / "letters.json").read_text().splitlines()) == 50

@@ -253,3 +253,8 @@ def scenario_what_cannot_be_read_is_refused_by_name(w: World) -> None:
         (table("in", "m MAP<STRING, INT>"), 2, "cannot hold MAP"),
     ]:
         assert said in w.sql(source + "SELECT * FROM t", status=status).err
+
+
+def scenario_a_last_letter_that_could_take_an_accent_is_kept(w: World) -> None:
+    done = read(w, "1,Lan".encode("cp1258"), columns="id INT, name STRING", options={"csv.charset": "WINDOWS-1258"})
+    assert rows(done.out) == [["1", "Lan"]]

@@ -1,5 +1,8 @@
 """What `explain --on` makes of a job, and what it refuses. tests/cluster/flink.py runs the result on Flink."""
+import json
 import signal
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import main_job
 from scenario_servers import HOST, PASSWORD, free_port
@@ -151,6 +154,44 @@ def scenario_a_bad_or_absent_gateway_is_one_error(w):
         assert "flink://HOST[:PORT]" in w.millrace("run", "--on", address, "job.sql", status=2).err
     outcome = w.millrace("run", "--on", f"flink://{HOST}:{free_port()}", "job.sql", status=1)
     assert outcome.errors == 1 and "cannot reach" in outcome.err
+
+
+class ShakyGateway(BaseHTTPRequestHandler):
+    """Stands in for the gateway and the job manager. It hangs up on the first SHOW JOBS, and refuses the second."""
+
+    def answer(self, status=200, **fields):
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(json.dumps(fields).encode())
+
+    def do_POST(self):
+        statements = self.server.statements
+        statements.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))).get("statement", ""))
+        if statements.count("SHOW JOBS") == 2:
+            self.answer(500, errors=["no leader"])
+        elif statements[-1] != "SHOW JOBS" or statements.count("SHOW JOBS") > 2:
+            self.answer(sessionHandle="s", operationHandle="o")
+
+    def do_GET(self):
+        self.answer(results={"data": [{"fields": ["id", "name", "FINISHED"]}]},
+                    properties={"rest.address": HOST, "rest.port": str(self.server.server_port)})
+
+    def do_DELETE(self):
+        self.answer()
+
+    def log_message(self, *_):
+        pass
+
+
+def scenario_jobs_outlive_a_gateway_that_cannot_list_them_for_a_while(w):
+    w.write("job.sql", "CREATE TABLE t (n INT) WITH ('connector' = 'blackhole'); INSERT INTO t VALUES (1);")
+    with HTTPServer((HOST, 0), ShakyGateway) as gateway:
+        gateway.statements = []
+        threading.Thread(target=gateway.serve_forever, daemon=True).start()
+        outcome = w.millrace("run", "--on", f"flink://{HOST}:{gateway.server_port}", "job.sql", status=None)
+        gateway.shutdown()
+    assert outcome.status == 0 and outcome.err.count("trying again") == 1, outcome.err
+    assert gateway.statements[-3:] == ["SHOW JOBS"] * 3
 
 
 def hand_over(w, path, *flags, status=0):

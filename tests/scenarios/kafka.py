@@ -200,6 +200,17 @@ def scenario_raw_tells_absent_from_empty_and_converts_text(w):
     assert [value for _, value in pairs(kafka, topic)] == ["水".encode("gbk"), b"", None]
 
 
+def scenario_each_record_is_converted_by_itself(w):
+    for charset, text, foreign in [("UTF-16", "ab", b"\xfe\xff\0a\0b"), ("WINDOWS-1258", "ab", b"ab"),
+                                   ("ISO-2022-JP", "水", "水".encode("iso-2022-jp"))]:
+        kafka, topic = mock(w)
+        kafka.write(topic, [foreign], partition=0)
+        options = {**BOUNDED, "format": "raw", "raw.charset": charset, "sink.partitioner": "fixed"}
+        assert printed(w, kafka.declare("t", "s STRING", topic, options), f"INSERT INTO t VALUES ('{text}'), ('{text}')",
+                       "SELECT * FROM t") == [f"+I,{text}"] * 3
+        assert [value for _, value in pairs(kafka, topic)] == [foreign, text.encode(charset), text.encode(charset)]
+
+
 def scenario_a_record_may_hold_no_row_or_several(w):
     kafka, topic = mock(w)
     kafka.write(topic, ['[{"n":1},{"n":2}]', None, "", '{\n  "n": 3\n}\n'], partition=0)
@@ -293,6 +304,13 @@ def scenario_javas_ways_to_turn_things_off_are_taken(w):
     off = {"properties.batch.size": 0, "properties.fetch.min.bytes": 0, "properties.connections.max.idle.ms": -1}
     assert printed(w, kafka.declare("t", "n INT", topic, {**BOUNDED, **off}), "INSERT INTO t VALUES (1), (2)",
                    "SELECT * FROM t") == ["+I,1", "+I,2"]
+
+
+def scenario_limits_that_only_librdkafka_would_find_at_odds_are_taken(w):
+    kafka, topic = mock(w)
+    limits = {"properties.fetch.max.bytes": 4096, "properties.reconnect.backoff.ms": 1500}
+    assert printed(w, kafka.declare("t", "n INT", topic, {**BOUNDED, **limits}), "INSERT INTO t VALUES (1)",
+                   "SELECT * FROM t") == ["+I,1"]
 
 
 def scenario_a_table_from_before_flink_1_11(w):

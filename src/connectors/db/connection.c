@@ -64,10 +64,16 @@ bool db_in_transaction(DbConnection *connection, DbWork work, void *context, Err
     return connection->connected && undo(connection, "ROLLBACK");
 }
 
+// Rolling back keeps the savepoint, and in PostgreSQL each one that is left holds a lock.
+static bool undo_savepoint(DbConnection *connection) {
+    undo(connection, "ROLLBACK TO SAVEPOINT part");
+    return connection->connected && undo(connection, "RELEASE SAVEPOINT part");
+}
+
 bool db_in_savepoint(DbConnection *connection, DbWork work, void *context, Error *err) {
     TRY(db_execute(connection, "SAVEPOINT part", err));
     if (!work(connection, context, err))
-        return undo(connection, "ROLLBACK TO SAVEPOINT part");
+        return undo_savepoint(connection);
     wait_note_progress(connection->waiter); // A transaction of such parts may take any time.
     return db_execute(connection, "RELEASE SAVEPOINT part", err);
 }

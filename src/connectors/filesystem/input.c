@@ -144,6 +144,8 @@ static bool transcode_more(Input *input, Error *err) {
         }
         memmove(encoded->data, rest.data, rest.len);
         encoded->len = rest.len;
+        if (count == 0)
+            transcoder_finish(input->transcoder, &input->transcoded);
     }
     return true;
 }

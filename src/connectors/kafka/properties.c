@@ -175,6 +175,12 @@ static Str native_value(const Translation *self, const char *key) {
     return setting ? setting->value : (Str){0};
 }
 
+// `otherwise` is for a property that has not been set.
+static int64_t native_number(const Translation *self, const char *key, int64_t otherwise) {
+    Str value = native_value(self, key);
+    return value.data ? strtoll(value.data, NULL, 10) : otherwise;
+}
+
 // JAAS.
 
 // The next word, quoted text or sign. `data` is NULL at the end.
@@ -282,7 +288,7 @@ static void settle_idempotence(const Translation *self, const Settings *options)
     Str in_flight = native_value(self, in_flight_key);
     bool is_ruled_out = str_is(acks, "0") || str_is(acks, "1") ||
                         str_is(native_value(self, "retries"), "0") ||
-                        (in_flight.data && strtol(in_flight.data, NULL, 10) > 5);
+                        native_number(self, in_flight_key, 0) > 5;
     if (is_ruled_out && !settings_find(options, STR(PREFIX "enable.idempotence")))
         put(self, "enable.idempotence", STR("false"));
     // Otherwise a retry could put an old row after a newer one.
@@ -290,14 +296,19 @@ static void settle_idempotence(const Translation *self, const Settings *options)
         put(self, in_flight_key, STR("1"));
 }
 
-// librdkafka finds its queue full for ever if a record is larger than it.
-static void fit_queue_to_records(const Translation *self) {
-    const char *key = "queue.buffering.max.kbytes";
-    int64_t least_kb = self->out->max_record_bytes / 1024 + 1;
-    Str queue_kb = native_value(self, key);
-    ASSERT(queue_kb.data); // It has a default.
-    if (strtoll(queue_kb.data, NULL, 10) < least_kb)
-        put(self, key, str_format(self->arena, "%" PRId64, least_kb));
+static void raise_if_set(const Translation *self, const char *key, int64_t least) {
+    if (native_number(self, key, least) < least)
+        put(self, key, str_format(self->arena, "%" PRId64, least));
+}
+
+// Java takes these as they come. librdkafka would refuse to start, or, for a record that is larger
+// than its queue, find that full for ever.
+static void reconcile_limits(const Translation *self) {
+    enum { DEFAULT_RECORD_BYTES = 1000000 };
+    int64_t record_bytes = native_number(self, "message.max.bytes", DEFAULT_RECORD_BYTES);
+    raise_if_set(self, "queue.buffering.max.kbytes", record_bytes / 1024 + 1);
+    raise_if_set(self, "fetch.max.bytes", record_bytes);
+    raise_if_set(self, "reconnect.backoff.max.ms", native_number(self, "reconnect.backoff.ms", 0));
 }
 
 // Java ignores a listener's name before an address, which librdkafka would take for the protocol.
@@ -327,6 +338,14 @@ static bool plan_offset_reset(const Translation *self, const Settings *options, 
                    STR_ARG(setting->key));
 }
 
+static void plan_producer(const Translation *self, const Settings *options) {
+    put(self, "message.max.bytes",
+        str_format(self->arena, "%" PRId64, self->out->max_record_bytes));
+    // A sink reads only its marker, and at any other level would not wait for one that is moving.
+    put(self, "isolation.level", STR("read_committed"));
+    settle_idempotence(self, options);
+}
+
 bool kafka_properties_plan(Arena *arena, const Settings *options, KafkaRole role,
                            KafkaProperties *out, Error *err) {
     TRY(options_read(arena, kafka_property_options, options, out, err));
@@ -341,9 +360,9 @@ bool kafka_properties_plan(Arena *arena, const Settings *options, KafkaRole role
         if (str_starts_with(options->items[i].key, STR(PREFIX)) && !options->items[i].unresolved)
             TRY(translate(&self, &options->items[i], err));
     if (role == KAFKA_CONSUMER)
-        return plan_offset_reset(&self, options, err);
-    put(&self, "message.max.bytes", str_format(arena, "%" PRId64, out->max_record_bytes));
-    settle_idempotence(&self, options);
-    fit_queue_to_records(&self);
+        TRY(plan_offset_reset(&self, options, err));
+    else
+        plan_producer(&self, options);
+    reconcile_limits(&self);
     return true;
 }

@@ -128,7 +128,7 @@ static bool gather_text(const KafkaRun *run, Records records, Origin origin, con
         Str bytes = bytes_of(records.items[i], origin);
         if (!transcoder) {
             buffer_append_str(text, bytes);
-        } else if (bytes.len && (!transcoder_convert(transcoder, &bytes, text) || bytes.len)) {
+        } else if (!transcoder_convert_whole(transcoder, &bytes, text)) {
             error_set(err, (Span){0}, "the text is not %s", codec->charset.data);
             return name_record(run, records.items[i], origin, err);
         }

@@ -55,7 +55,7 @@ static bool encode(Encoder *encoder, size_t row, Str *out, Error *err) {
     if (!encoder->transcoder)
         return true;
     encoder->converted.len = 0;
-    if (!transcoder_convert(encoder->transcoder, out, &encoder->converted))
+    if (!transcoder_convert_whole(encoder->transcoder, out, &encoder->converted))
         return codec_refuse_character(codec, *out, err);
     *out = buffer_str(&encoder->converted);
     return true;

@@ -112,6 +112,8 @@ static bool is_lost_connection(unsigned code) {
     case 2013: // Lost during a query.
     case 2026: // How a lost TLS connection shows.
     case 2055:
+    case 3032: // The server is in offline mode.
+    case 3169: // MySQL: the session was killed.
     case 4031: // Closed for being idle.
         return true;
     default:
@@ -124,8 +126,13 @@ static bool can_pass(unsigned code) {
     case 1040: // These three: too many connections.
     case 1203:
     case 1226:
+    case 1135: // These two: no room for another thread, or transaction.
+    case 1637:
+    case 1047: // A Galera node that has yet to join its cluster.
     case 1205: // Lock wait timeout.
     case 1213: // Deadlock.
+    case 1020: // These two: undone for a conflict, by MariaDB or by group replication.
+    case 3101:
     case 1290: // These two: read-only, as during a failover.
     case 1836:
     case 1317: // The query was killed.
@@ -297,10 +304,6 @@ bool mysql_client_execute(MysqlClient *client, Str sql, Error *err) {
         TRY(mysql_client_next_row(client, &row, err));
     } while (row.values);
     return true;
-}
-
-uint64_t mysql_client_affected_rows(const MysqlClient *client) {
-    return mysql_affected_rows(client->mysql);
 }
 
 bool mysql_client_fetch_all(MysqlClient *client, Arena *arena, Str sql, MysqlRows *rows,

@@ -23,7 +23,6 @@ unsigned mysql_client_error_code(const MysqlClient *client); // Of the last fail
 
 // Runs one statement, and discards any rows.
 MUST_USE bool mysql_client_execute(MysqlClient *client, Str sql, Error *err);
-uint64_t mysql_client_affected_rows(const MysqlClient *client);
 
 // Values in the text protocol. A NULL has no `data`; an empty value has.
 typedef struct {

@@ -181,7 +181,7 @@ static bool mysql_blames_row(const DbSession *self) {
         1264, 1265, 1292, 1366, 1367, // A value that is out of range, or not of the type.
         1406, 1416, 3140,             // Too long; no geometry; no JSON.
         1267, 1270, 1271, 3854, 3988, // A key that the column's character set cannot hold.
-        1451, 1452,                   // A foreign key.
+        1216, 1217, 1451, 1452,       // A foreign key.
         1369, 3819, 4025,             // A view's check, MySQL's CHECK, and MariaDB's.
         1526, 1644,                   // No partition; a trigger's SIGNAL.
     };

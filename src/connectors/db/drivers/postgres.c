@@ -142,14 +142,31 @@ static bool fail_to_connect(const PostgresSession *session, Str words, bool retr
     return false;
 }
 
-// libpq gives the SQLSTATE of a refused login only inside its message.
+// libpq gives the SQLSTATE of a refused login only inside its message. A broken connection has
+// none, and nor has a server that cannot start another process.
+static bool login_can_pass(const char *message) {
+    static const char *const causes[] = {
+        " 53300: ",
+        " 53000: ",
+        " 53200: ",
+        " 57P0",
+        "closed",
+        "Connection reset",
+        "SSL SYSCALL",
+        "unexpected eof",
+        "could not send",
+        "could not receive",
+        "could not fork",
+        "during SSL exchange",
+        NULL,
+    };
+    return contains_any(message, causes);
+}
+
 static bool fail_login(const PostgresSession *session, bool reached_server, Error *err) {
     const char *message = PQerrorMessage(session->conn);
     const char *cause = strstr(message, "failed: ");
-    bool retryable =
-        !reached_server ||
-        contains_any(message, (const char *[]){" 53300: ", " 53000: ", " 57P0", "closed",
-                                               "Connection reset", "SSL SYSCALL", NULL});
+    bool retryable = !reached_server || login_can_pass(message);
     fail_to_connect(session, first_line(cause ? cause + strlen("failed: ") : message), retryable,
                     err);
     if (strstr(message, " 28P01: "))
@@ -212,13 +229,24 @@ static bool detect_hologres(PostgresSession *session, Error *err) {
     return session->is_hologres || !err->retryable;
 }
 
+// A checkpoint counts on what has been committed, so a crash of the server must not take that back.
+// A URL's own `options` have the last word.
+static bool make_commits_durable(PostgresSession *session, Error *err) {
+    const char *sql =
+        "SELECT set_config(name, 'local', false) FROM pg_settings "
+        "WHERE name = 'synchronous_commit' AND setting = 'off' AND source <> 'client'";
+    return session->is_hologres || postgres_execute((DbSession *)session, sql, err) ||
+           !err->retryable;
+}
+
 static bool postgres_connect(DbSession *self, DbPurpose purpose, Error *err) {
     PostgresSession *session = (PostgresSession *)self;
     session->conn = start_connecting(session->server);
     PQsetErrorVerbosity(session->conn, PQERRORS_VERBOSE);
     PQsetNoticeProcessor(session->conn, ignore_notice, NULL);
     return finish_connecting(session, err) && adopt_socket(session, err) &&
-           set_variables(session, err) && detect_hologres(session, err);
+           set_variables(session, err) && detect_hologres(session, err) &&
+           (purpose == DB_READING || make_commits_durable(session, err));
 }
 
 static void postgres_disconnect(DbSession *self) {

@@ -173,7 +173,10 @@ static bool copy(PostgresSession *session, const DbWrite *write, Error *err) {
     TRY(postgres_check(session, start, PGRES_COPY_IN, err));
     PQputCopyEnd(session->conn, send_copy_data(session, write) ? NULL : "not all rows were sent");
     CLEANUP(postgres_result_free) PGresult *end = PQgetResult(session->conn);
-    return postgres_check(session, end, PGRES_COMMAND_OK, err);
+    // Until it has given a NULL, libpq takes the command to be running, and refuses PQsendQuery.
+    CLEANUP(postgres_result_free) PGresult *after = PQgetResult(session->conn);
+    return postgres_check(session, end, PGRES_COMMAND_OK, err) &&
+           (!after || postgres_check(session, after, PGRES_COMMAND_OK, err));
 }
 
 static bool removes(const DbWrite *write) {
