@@ -70,9 +70,13 @@ def watch(world: World, jobs: dict[str, Process], seconds: int) -> dict[str, lis
     return samples
 
 
+def peaks(samples: list[Usage]) -> Usage:
+    return Usage(*(max(sample[field] for sample in samples) for field in range(len(Usage._fields))))
+
+
 def is_flat(name: str, samples: list[Usage]) -> bool:
     third = len(samples) // 3
-    early, late = (Usage(*map(max, zip(*part))) for part in (samples[:third], samples[-third:]))
+    early, late = peaks(samples[:third]), peaks(samples[-third:])
     print(f"{name}: " + "; ".join(f"{field} {then:.0f} to {now:.0f}" for field, then, now in zip(Usage._fields, early, late)))
     return (late.memory_mb <= early.memory_mb * MEMORY_GROWTH and late.threads <= early.threads
             and late.descriptors <= early.descriptors)

@@ -5,7 +5,7 @@
 MysqlKind mysql_kind_of(Str type_name) {
     static const char *const names[] = {
         [MYSQL_KIND_INTEGER] = ("tinyint smallint mediumint int integer bigint bool boolean serial "
-                               "int1 int2 int3 int4 int8 middleint"),
+                                "int1 int2 int3 int4 int8 middleint"),
         [MYSQL_KIND_DECIMAL] = "decimal numeric dec fixed",
         [MYSQL_KIND_FLOAT] = "float float4",
         [MYSQL_KIND_DOUBLE] = "double real float8",
@@ -16,13 +16,13 @@ MysqlKind mysql_kind_of(Str type_name) {
         [MYSQL_KIND_DATETIME] = "datetime",
         [MYSQL_KIND_TIMESTAMP] = "timestamp",
         [MYSQL_KIND_TEXT] = ("char character varchar tinytext text mediumtext longtext long nchar "
-                            "nvarchar national"),
+                             "nvarchar national"),
         [MYSQL_KIND_BINARY] = "binary varbinary tinyblob blob mediumblob longblob vector",
         [MYSQL_KIND_ENUM] = "enum",
         [MYSQL_KIND_SET] = "set",
         [MYSQL_KIND_JSON] = "json",
         [MYSQL_KIND_GEOMETRY] = ("geometry point linestring polygon multipoint multilinestring "
-                                "multipolygon geometrycollection geomcollection"),
+                                 "multipolygon geometrycollection geomcollection"),
         [MYSQL_KIND_UUID] = "uuid",
         [MYSQL_KIND_INET4] = "inet4",
         [MYSQL_KIND_INET6] = "inet6",
